@@ -2,7 +2,7 @@
 
 SEEDS ?= 10
 CASES ?= 100
-LESSON_TESTS := go test -count=1 -timeout 2h -tags lessons ./cmd/retrylab
+LESSON_TESTS := go test -count=1 -timeout 2h -tags lessons ./e2e
 
 .PHONY: test-bite test-seeds test-random
 

@@ -6,7 +6,7 @@ SUSPENSION ?= 1m
 OVERLOAD ?= 10s
 SOAK ?= 30m
 FUZZTIME ?= 20s
-RELIABILITY_TESTS := go test -count=1 -timeout 0 -v ./cmd/retrylab
+RELIABILITY_TESTS := go test -count=1 -timeout 0 -v ./e2e
 
 .PHONY: test-kills test-suspension test-overload soak fuzz
 

@@ -6,9 +6,9 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/retrylab/retrylab/internal/api"
 	"github.com/retrylab/retrylab/internal/lane"
 	"github.com/retrylab/retrylab/internal/scenario"
+	"github.com/retrylab/retrylab/internal/shop"
 )
 
 // arrival is an intent before it begins. Every lane gets the same ones.
@@ -25,7 +25,7 @@ func arrivals(load scenario.Load, seed lane.Seed) iter.Seq[arrival] {
 		count := load.Intents()
 		var a arrival
 		for a.number = 1; a.number <= count; a.number++ {
-			path := api.Path{Intent: a.number}
+			path := shop.Path{Intent: a.number}
 			switch load.Arrivals {
 			case scenario.Burst:
 			case scenario.Poisson:
@@ -48,10 +48,10 @@ func arrivals(load scenario.Load, seed lane.Seed) iter.Seq[arrival] {
 
 // draft is what an intent orders. No two purchases cost the same, so only a repeat has the body
 // of another intent. The tenant is left to the token.
-func draft(load scenario.Load, seed lane.Seed, a arrival) api.Draft {
+func draft(load scenario.Load, seed lane.Seed, a arrival) shop.Draft {
 	books := [...]string{"Moby-Dick", "Middlemarch", "Frankenstein", "Persuasion", "Dracula", "Walden"}
-	path := api.Path{Intent: a.purchase}
-	d := api.Draft{
+	path := shop.Path{Intent: a.purchase}
+	d := shop.Draft{
 		AmountCents: 1199 + int64(a.purchase),
 		Synthetic:   true,
 		Book:        books[int(seed.Draw(path, lane.ForPurchase)*float64(len(books)))],

@@ -7,10 +7,10 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/retrylab/retrylab/internal/api"
 	"github.com/retrylab/retrylab/internal/lane"
 	"github.com/retrylab/retrylab/internal/report"
 	"github.com/retrylab/retrylab/internal/scenario"
+	"github.com/retrylab/retrylab/internal/shop"
 	"github.com/retrylab/retrylab/retry"
 )
 
@@ -24,7 +24,7 @@ func TestArrivalsComeInOrderInsideTheRoundAndOnlyRepeatsShareABody(t *testing.T)
 		}
 		seed := lane.Seed(rapid.Uint64().Draw(t, "seed"))
 		var last arrival
-		seen := map[api.Draft]bool{}
+		seen := map[shop.Draft]bool{}
 		for a := range arrivals(load, seed) {
 			d := draft(load, seed, a)
 			if a.number != last.number+1 || a.due < last.due || a.due > load.Duration || seen[d] != (a.purchase == last.purchase) {

@@ -9,8 +9,8 @@ import (
 
 	"go.opentelemetry.io/otel/trace"
 
-	"github.com/retrylab/retrylab/internal/attr"
 	"github.com/retrylab/retrylab/internal/report"
+	"github.com/retrylab/retrylab/internal/tracing/attr"
 )
 
 // lagWarning is the lag at the 99th percentile above which the figures carry a warning.

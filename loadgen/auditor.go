@@ -14,10 +14,10 @@ import (
 	"go.opentelemetry.io/otel/propagation"
 	"go.opentelemetry.io/otel/trace"
 
-	"github.com/retrylab/retrylab/internal/api"
-	"github.com/retrylab/retrylab/internal/door"
-	"github.com/retrylab/retrylab/internal/pause"
-	"github.com/retrylab/retrylab/internal/spans"
+	"github.com/retrylab/retrylab/internal/report/pause"
+	"github.com/retrylab/retrylab/internal/server"
+	"github.com/retrylab/retrylab/internal/shop"
+	"github.com/retrylab/retrylab/internal/tracing/spans"
 	"github.com/retrylab/retrylab/retry"
 )
 
@@ -41,7 +41,7 @@ func newAuditor(urls URLs) *auditor {
 
 // request is one question to a service.
 type request struct {
-	service      api.Service
+	service      shop.Service
 	route, query string
 	token        string
 	limit        time.Duration
@@ -76,30 +76,30 @@ func ask[T any](ctx context.Context, a *auditor, r request) (value T, err error)
 	return value, nil
 }
 
-func (a *auditor) exchange(ctx context.Context, r request) (api.Answer, error) {
+func (a *auditor) exchange(ctx context.Context, r request) (shop.Answer, error) {
 	method, path, _ := strings.Cut(r.route, " ")
 	request, err := http.NewRequestWithContext(ctx, method, strings.TrimSuffix(a.urls.of(r.service), "/")+path+r.query, nil)
 	if err != nil {
-		return api.Answer{}, err
+		return shop.Answer{}, err
 	}
 	request.Header.Set("Authorization", "Bearer "+r.token)
 	propagation.TraceContext{}.Inject(ctx, propagation.HeaderCarrier(request.Header))
 	response, err := a.client.Do(request)
 	if err != nil {
-		return api.Answer{}, err
+		return shop.Answer{}, err
 	}
 	defer response.Body.Close()
 	body, err := io.ReadAll(response.Body)
-	return api.AnswerOf(response, body), err
+	return shop.AnswerOf(response, body), err
 }
 
 func pageQuery(after fmt.Stringer) string {
-	return "?limit=" + strconv.Itoa(door.MaxPage) + "&after=" + after.String()
+	return "?limit=" + strconv.Itoa(server.MaxPage) + "&after=" + after.String()
 }
 
-func (a *auditor) eachOrder(ctx context.Context, token string, do func(api.Order)) error {
-	for after := api.OrderID(0); ; {
-		page, err := ask[api.OrderPage](ctx, a, request{api.Orders, api.ListOrders, pageQuery(after), token, readLimit})
+func (a *auditor) eachOrder(ctx context.Context, token string, do func(shop.Order)) error {
+	for after := shop.OrderID(0); ; {
+		page, err := ask[shop.OrderPage](ctx, a, request{shop.Orders, shop.ListOrders, pageQuery(after), token, readLimit})
 		for _, order := range page.Orders {
 			do(order)
 		}
@@ -109,9 +109,9 @@ func (a *auditor) eachOrder(ctx context.Context, token string, do func(api.Order
 	}
 }
 
-func (a *auditor) eachCharge(ctx context.Context, token string, do func(api.Charge)) error {
-	for after := api.ChargeID(0); ; {
-		page, err := ask[api.ChargePage](ctx, a, request{api.Payments, api.ListCharges, pageQuery(after), token, readLimit})
+func (a *auditor) eachCharge(ctx context.Context, token string, do func(shop.Charge)) error {
+	for after := shop.ChargeID(0); ; {
+		page, err := ask[shop.ChargePage](ctx, a, request{shop.Payments, shop.ListCharges, pageQuery(after), token, readLimit})
 		for _, charge := range page.Charges {
 			do(charge)
 		}

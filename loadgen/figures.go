@@ -8,11 +8,11 @@ import (
 
 	"go.opentelemetry.io/otel/trace"
 
-	"github.com/retrylab/retrylab/internal/api"
-	"github.com/retrylab/retrylab/internal/hop"
-	"github.com/retrylab/retrylab/internal/metrics"
+	"github.com/retrylab/retrylab/internal/client"
 	"github.com/retrylab/retrylab/internal/report"
-	"github.com/retrylab/retrylab/internal/tally"
+	"github.com/retrylab/retrylab/internal/report/metrics"
+	"github.com/retrylab/retrylab/internal/report/tally"
+	"github.com/retrylab/retrylab/internal/shop"
 )
 
 // figures is the client's side of a lane's report, kept up as the intents go.
@@ -38,7 +38,7 @@ func (f *figures) began(due time.Duration) {
 	f.second(due).Intents++
 }
 
-func (f *figures) attempted(attempt hop.Attempt, start time.Time) {
+func (f *figures) attempted(attempt client.Attempt, start time.Time) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.lane.Attempts++
@@ -78,14 +78,14 @@ func (f *figures) snapshot() report.Lane {
 }
 
 // tallies has each process's count of a lane's round.
-type tallies map[api.Service]tally.Tally
+type tallies map[shop.Service]tally.Tally
 
 // summary joins the client's figures with the tallies: all of a lane's report but the audit.
 func (l *laneRound) summary(t tallies) report.Lane {
 	lane := l.figures.snapshot()
 	lane.Name, lane.Settings, lane.Expect = l.name, l.settings, []report.Expectation{}
 	lane.WrongReferences = []report.Reference{}
-	client, gateway, orders, payments := l.recorder.Tally(), t[api.Gateway], t[api.Orders], t[api.Payments]
+	client, gateway, orders, payments := l.recorder.Tally(), t[shop.Gateway], t[shop.Orders], t[shop.Payments]
 	lane.Arrivals = report.ByService{Gateway: gateway.Arrivals, Orders: orders.Arrivals, Payments: payments.Arrivals}
 	lane.WastedMs = report.ByService{
 		Gateway: int(gateway.Wasted.Milliseconds()), Orders: int(orders.Wasted.Milliseconds()), Payments: int(payments.Wasted.Milliseconds()),

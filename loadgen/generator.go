@@ -10,22 +10,22 @@ import (
 
 	"go.opentelemetry.io/otel/trace"
 
-	"github.com/retrylab/retrylab/internal/api"
-	"github.com/retrylab/retrylab/internal/hop"
+	"github.com/retrylab/retrylab/internal/client"
 	"github.com/retrylab/retrylab/internal/lane"
-	"github.com/retrylab/retrylab/internal/metrics"
-	"github.com/retrylab/retrylab/internal/spans"
-	"github.com/retrylab/retrylab/internal/telemetry"
+	"github.com/retrylab/retrylab/internal/report/metrics"
+	"github.com/retrylab/retrylab/internal/shop"
+	"github.com/retrylab/retrylab/internal/tracing/spans"
+	"github.com/retrylab/retrylab/internal/tracing/telemetry"
 )
 
 // URLs says where the services are. Payments may be empty if no lane takes payments.
 type URLs struct{ Gateway, Orders, Payments string }
 
-func (u URLs) of(service api.Service) string {
+func (u URLs) of(service shop.Service) string {
 	switch service {
-	case api.Gateway:
+	case shop.Gateway:
 		return u.Gateway
-	case api.Orders:
+	case shop.Orders:
 		return u.Orders
 	default:
 		return u.Payments
@@ -39,7 +39,7 @@ type Generator struct {
 	tracing *telemetry.Tracing
 	tracer  trace.Tracer
 	metrics *metrics.Metrics
-	gateway *hop.Hop
+	gateway *client.Hop
 	auditor *auditor
 	// rooms holds each lane's places for intents in flight, which rounds that overlap share.
 	rooms *lane.Parts[int, chan struct{}]
@@ -53,7 +53,7 @@ type Generator struct {
 func New(urls URLs, signer *lane.Signer, tracing *telemetry.Tracing) *Generator {
 	return &Generator{
 		signer: signer, tracing: tracing, tracer: tracing.Provider().Tracer(spans.Scope),
-		metrics: metrics.New(api.Loadgen), gateway: hop.New(api.Gateway, urls.Gateway, tracing.Provider()),
+		metrics: metrics.New(shop.Loadgen), gateway: client.New(shop.Gateway, urls.Gateway, tracing.Provider()),
 		auditor: newAuditor(urls), epoch: randomID(),
 		rooms: lane.NewParts(func(size int) chan struct{} { return make(chan struct{}, size) }, nil),
 	}

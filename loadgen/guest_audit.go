@@ -7,10 +7,10 @@ import (
 
 	"go.opentelemetry.io/otel/trace"
 
-	"github.com/retrylab/retrylab/internal/api"
-	"github.com/retrylab/retrylab/internal/door"
 	"github.com/retrylab/retrylab/internal/report"
-	"github.com/retrylab/retrylab/internal/tally"
+	"github.com/retrylab/retrylab/internal/report/tally"
+	"github.com/retrylab/retrylab/internal/server"
+	"github.com/retrylab/retrylab/internal/shop"
 )
 
 // Standing is what a guest has placed. What it believes nobody else can know, so the figures that
@@ -27,7 +27,7 @@ func (g *Guest) Unstarted() Standing { return g.reading().judge(report.Lane{}, t
 
 // Requests counts the guest's attempts so far, and whatever was turned away. It is cheap to ask.
 func (g *Guest) Requests(ctx context.Context) (int, error) {
-	gateway, err := g.lane.control(ctx, api.Gateway, door.ReadTally, readLimit)
+	gateway, err := g.lane.control(ctx, shop.Gateway, server.ReadTally, readLimit)
 	return gateway.Arrivals + gateway.TurnedAway, err
 }
 
@@ -83,7 +83,7 @@ func (l *laneRound) standing(ctx context.Context, t tallies) (Standing, error) {
 	if err != nil {
 		return Standing{}, err
 	}
-	return l.judge(lane, t[api.Gateway], ids), nil
+	return l.judge(lane, t[shop.Gateway], ids), nil
 }
 
 // judge holds the orders that were joined to the references against the task.

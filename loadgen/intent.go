@@ -15,13 +15,13 @@ import (
 	"go.opentelemetry.io/otel/codes"
 	"go.opentelemetry.io/otel/trace"
 
-	"github.com/retrylab/retrylab/internal/api"
-	"github.com/retrylab/retrylab/internal/attr"
-	"github.com/retrylab/retrylab/internal/hop"
-	"github.com/retrylab/retrylab/internal/hop/flawed"
+	"github.com/retrylab/retrylab/internal/client"
+	"github.com/retrylab/retrylab/internal/client/flawed"
 	"github.com/retrylab/retrylab/internal/lane"
 	"github.com/retrylab/retrylab/internal/report"
-	"github.com/retrylab/retrylab/internal/spans"
+	"github.com/retrylab/retrylab/internal/shop"
+	"github.com/retrylab/retrylab/internal/tracing/attr"
+	"github.com/retrylab/retrylab/internal/tracing/spans"
 )
 
 // place plays one intent to its end, and fills in its record.
@@ -30,8 +30,8 @@ func (l *laneRound) place(ctx context.Context, a arrival, intent *Intent) {
 	intent.lag = time.Since(due)
 	ctx, span := l.startTrace(ctx, a.number, due)
 	customer := customer{laneRound: l, intent: intent, draft: draft(l.scenario.Load, l.scenario.Seed, a)}
-	post := hop.Post{
-		Route: api.PlaceOrder, Authorization: l.authorization, Pass: l.pass, Path: api.Path{Intent: a.number},
+	post := client.Post{
+		Route: shop.PlaceOrder, Authorization: l.authorization, Pass: l.pass, Path: shop.Path{Intent: a.number},
 		Build: customer.build, Accept: customer.accept, Observe: customer.observe,
 	}
 	if l.settings.Client.Reconcile {
@@ -66,7 +66,7 @@ func (l *laneRound) place(ctx context.Context, a arrival, intent *Intent) {
 // startTrace begins an intent's trace at its scheduled arrival, from which latency counts.
 // Whether an intent is traced is a draw, and so the same in every lane.
 func (l *laneRound) startTrace(ctx context.Context, number int, due time.Time) (context.Context, trace.Span) {
-	if l.scenario.Seed.Draw(api.Path{Intent: number}, lane.ForSample) >= l.sample {
+	if l.scenario.Seed.Draw(shop.Path{Intent: number}, lane.ForSample) >= l.sample {
 		ctx = trace.ContextWithSpanContext(ctx, spans.Untraced())
 		return ctx, trace.SpanFromContext(ctx)
 	}
@@ -78,7 +78,7 @@ func (l *laneRound) startTrace(ctx context.Context, number int, due time.Time) (
 type customer struct {
 	*laneRound
 	intent *Intent
-	draft  api.Draft
+	draft  shop.Draft
 	key    string
 	body   []byte
 }
@@ -86,9 +86,9 @@ type customer struct {
 func (c *customer) build(n int) (key []string, body []byte) {
 	client := c.settings.Client
 	if client.ChangeOnRetry {
-		c.body = api.JSON(http.StatusOK, flawed.ChangeOnRetry(c.draft, n)).Body
+		c.body = shop.JSON(http.StatusOK, flawed.ChangeOnRetry(c.draft, n)).Body
 	} else if c.body == nil {
-		c.body = api.JSON(http.StatusOK, c.draft).Body
+		c.body = shop.JSON(http.StatusOK, c.draft).Body
 	}
 	switch {
 	case client.Key == lane.KeyNone:
@@ -104,11 +104,11 @@ func (c *customer) build(n int) (key []string, body []byte) {
 }
 
 // accept takes the order from a 2xx answer. A client that reads no body has only Location to go by.
-func (c *customer) accept(answer api.Answer) error {
+func (c *customer) accept(answer shop.Answer) error {
 	if !c.settings.Client.ReadBody {
 		return c.intent.ConfirmedID.UnmarshalText([]byte(path.Base(answer.Location)))
 	}
-	id, contents, err := api.ReadConfirmation(answer.Body)
+	id, contents, err := shop.ReadConfirmation(answer.Body)
 	if err != nil {
 		return fmt.Errorf("the answer is not an order: %w", err)
 	}
@@ -116,7 +116,7 @@ func (c *customer) accept(answer api.Answer) error {
 	return nil
 }
 
-func (c *customer) observe(attempt hop.Attempt) {
+func (c *customer) observe(attempt client.Attempt) {
 	c.intent.observe(attempt)
 	c.figures.attempted(attempt, c.pass.Start)
 }
@@ -125,9 +125,9 @@ func (c *customer) observe(attempt hop.Attempt) {
 // that is still pending needs the repeat to drive its charge.
 func (c *customer) reconcile(ctx context.Context) bool {
 	c.figures.lookedUp()
-	found := c.client.Get(ctx, api.ListOrders, "/orders?reference="+url.QueryEscape(c.draft.Reference), c.authorization).Answer
-	var page api.OrderPage
-	if !found.OK() || json.Unmarshal(found.Body, &page) != nil || len(page.Orders) == 0 || page.Orders[0].Status == api.Pending {
+	found := c.client.Get(ctx, shop.ListOrders, "/orders?reference="+url.QueryEscape(c.draft.Reference), c.authorization).Answer
+	var page shop.OrderPage
+	if !found.OK() || json.Unmarshal(found.Body, &page) != nil || len(page.Orders) == 0 || page.Orders[0].Status == shop.Pending {
 		return false
 	}
 	c.intent.confirm(page.Orders[0].ID, page.Orders[0].Draft)

@@ -3,8 +3,8 @@ package loadgen
 import (
 	"context"
 
-	"github.com/retrylab/retrylab/internal/api"
 	"github.com/retrylab/retrylab/internal/report"
+	"github.com/retrylab/retrylab/internal/shop"
 )
 
 // joinLedger reads the lane's orders and charges through the API and gives each to its intent.
@@ -19,9 +19,9 @@ func (l *laneRound) joinLedger(ctx context.Context, lane *report.Lane) (map[int3
 
 func (l *laneRound) joinOrders(ctx context.Context, lane *report.Lane) (map[int32][]string, error) {
 	ids := map[int32][]string{}
-	var rows api.Ledger
+	var rows shop.Ledger
 	strangers := 0
-	err := l.auditor.eachOrder(ctx, l.auditorToken, func(order api.Order) {
+	err := l.auditor.eachOrder(ctx, l.auditorToken, func(order shop.Order) {
 		rows.Orders++
 		rows.TotalCents += order.AmountCents
 		intent := l.intent(order.Intent)
@@ -31,7 +31,7 @@ func (l *laneRound) joinOrders(ctx context.Context, lane *report.Lane) (map[int3
 		}
 		intent.Orders++
 		intent.kept = intent.kept || intent.wasToldOf(order)
-		if order.Status == api.Pending {
+		if order.Status == shop.Pending {
 			intent.Pending = true
 			lane.Pending++
 		}
@@ -42,7 +42,7 @@ func (l *laneRound) joinOrders(ctx context.Context, lane *report.Lane) (map[int3
 	if err != nil {
 		return nil, err
 	}
-	ledger, err := ask[api.Ledger](ctx, l.auditor, request{service: api.Orders, route: api.GetLedger, token: l.auditorToken, limit: readLimit})
+	ledger, err := ask[shop.Ledger](ctx, l.auditor, request{service: shop.Orders, route: shop.GetLedger, token: l.auditorToken, limit: readLimit})
 	if err != nil {
 		return nil, err
 	}
@@ -59,7 +59,7 @@ func (l *laneRound) joinOrders(ctx context.Context, lane *report.Lane) (map[int3
 
 func (l *laneRound) joinCharges(ctx context.Context, lane *report.Lane) error {
 	strangers := 0
-	err := l.auditor.eachCharge(ctx, l.auditorToken, func(charge api.Charge) {
+	err := l.auditor.eachCharge(ctx, l.auditorToken, func(charge shop.Charge) {
 		lane.Charges++
 		if intent := l.intent(charge.Intent); intent != nil && (l.guest() || charge.AmountCents == l.draftOf(intent).AmountCents) {
 			intent.Charges++
@@ -78,7 +78,7 @@ func (l *laneRound) guest() bool { return l.pass.Guest != nil }
 func (l *laneRound) warnOfStrangers(count int, what string) {
 	if count > 0 && !l.guest() {
 		l.unsound = true
-		l.warn("%d %s are not what any intent asked for; a proxy must pass on the body and %s unchanged", count, what, api.HeaderAttempt)
+		l.warn("%d %s are not what any intent asked for; a proxy must pass on the body and %s unchanged", count, what, shop.HeaderAttempt)
 	}
 }
 
@@ -89,14 +89,14 @@ func (l *laneRound) intent(number int) *Intent {
 	return &l.intents[number-1]
 }
 
-func (l *laneRound) draftOf(intent *Intent) api.Draft {
+func (l *laneRound) draftOf(intent *Intent) shop.Draft {
 	asked := draft(l.scenario.Load, l.scenario.Seed, arrival{number: int(intent.Number), purchase: int(intent.purchase)})
 	asked.Tenant = l.pass.Tenant
 	return asked
 }
 
 // askedFor reports whether one of an intent's attempts had these contents.
-func (l *laneRound) askedFor(intent *Intent, stored api.Draft) bool {
+func (l *laneRound) askedFor(intent *Intent, stored shop.Draft) bool {
 	if l.guest() {
 		return true
 	}

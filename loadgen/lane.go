@@ -7,13 +7,13 @@ import (
 	"slices"
 	"time"
 
-	"github.com/retrylab/retrylab/internal/api"
-	"github.com/retrylab/retrylab/internal/door"
+	"github.com/retrylab/retrylab/internal/client"
 	"github.com/retrylab/retrylab/internal/fault"
-	"github.com/retrylab/retrylab/internal/hop"
 	"github.com/retrylab/retrylab/internal/lane"
-	"github.com/retrylab/retrylab/internal/metrics"
-	"github.com/retrylab/retrylab/internal/tally"
+	"github.com/retrylab/retrylab/internal/report/metrics"
+	"github.com/retrylab/retrylab/internal/report/tally"
+	"github.com/retrylab/retrylab/internal/server"
+	"github.com/retrylab/retrylab/internal/shop"
 )
 
 const (
@@ -43,7 +43,7 @@ type laneRound struct {
 	pass          *lane.Pass
 	authorization string
 	auditorToken  string
-	client        *hop.Client
+	client        *client.Client
 	recorder      *tally.Recorder
 	figures       figures
 
@@ -65,14 +65,14 @@ func (l *laneRound) warn(format string, values ...any) {
 }
 
 // services lists those that the lane uses, in the order in which they are sealed.
-func (l *laneRound) services() []api.Service {
+func (l *laneRound) services() []shop.Service {
 	if l.settings.Orders.Payment != nil {
-		return []api.Service{api.Gateway, api.Orders, api.Payments}
+		return []shop.Service{shop.Gateway, shop.Orders, shop.Payments}
 	}
-	return []api.Service{api.Gateway, api.Orders}
+	return []shop.Service{shop.Gateway, shop.Orders}
 }
 
-func (l *laneRound) control(ctx context.Context, service api.Service, route string, limit time.Duration) (tally.Tally, error) {
+func (l *laneRound) control(ctx context.Context, service shop.Service, route string, limit time.Duration) (tally.Tally, error) {
 	return ask[tally.Tally](ctx, l.auditor, request{service: service, route: route, token: l.auditorToken, limit: limit})
 }
 
@@ -81,7 +81,7 @@ func (l *laneRound) control(ctx context.Context, service api.Service, route stri
 func (l *laneRound) readTallies(ctx context.Context) (soFar tallies, err error) {
 	soFar = tallies{}
 	for _, service := range l.services() {
-		counts, failure := l.control(ctx, service, door.ReadTally, readLimit)
+		counts, failure := l.control(ctx, service, server.ReadTally, readLimit)
 		soFar[service], err = counts, cmp.Or(err, failure)
 	}
 	return soFar, err
@@ -115,9 +115,9 @@ func (l *laneRound) signAuditor() {
 func (l *laneRound) prepare(expires time.Time) {
 	l.prepareTenant(expires)
 	l.signAuditor()
-	client := l.settings.Client
-	l.client = l.gateway.Client(l.pass.LaneID, client.Policy,
-		hop.Options{Via: client.Via, Resends: client.Transport == lane.TransportGoDefault, SkipBody: !client.ReadBody}, l.recorder)
+	settings := l.settings.Client
+	l.client = l.gateway.Client(l.pass.LaneID, settings.Policy,
+		client.Options{Via: settings.Via, Resends: settings.Transport == lane.TransportGoDefault, SkipBody: !settings.ReadBody}, l.recorder)
 }
 
 // openServices tells the services of the round: the gateway last, since it lets the load in.
@@ -126,7 +126,7 @@ func (l *laneRound) openServices(ctx context.Context) error {
 		if l.auditor.urls.of(service) == "" {
 			return fmt.Errorf("lane %s takes payments, but there is no payment service", l.name)
 		}
-		if _, err := l.control(ctx, service, door.OpenRound, readLimit); err != nil {
+		if _, err := l.control(ctx, service, server.OpenRound, readLimit); err != nil {
 			return fmt.Errorf("opening lane %s: %w", l.name, err)
 		}
 	}

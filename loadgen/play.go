@@ -5,10 +5,10 @@ import (
 	"errors"
 	"time"
 
-	"github.com/retrylab/retrylab/internal/api"
-	"github.com/retrylab/retrylab/internal/door"
 	"github.com/retrylab/retrylab/internal/fault"
 	"github.com/retrylab/retrylab/internal/heap"
+	"github.com/retrylab/retrylab/internal/server"
+	"github.com/retrylab/retrylab/internal/shop"
 )
 
 const shortSleep = 10 * time.Millisecond
@@ -87,9 +87,9 @@ func (l *laneRound) sleep(d time.Duration) bool {
 func (l *laneRound) seal(ctx context.Context) {
 	limit := sealLimit + time.Duration(max(l.settings.Gateway.Deadline, l.settings.Orders.Deadline))
 	l.sealed = tallies{}
-	l.warnOfShortage(api.Loadgen, l.recorder.Tally())
+	l.warnOfShortage(shop.Loadgen, l.recorder.Tally())
 	for _, service := range l.services() {
-		counts, err := l.control(ctx, service, door.SealRound, limit)
+		counts, err := l.control(ctx, service, server.SealRound, limit)
 		l.sealed[service] = counts
 		l.warnOfShortage(service, counts)
 		if err != nil {

@@ -8,9 +8,9 @@ import (
 
 	"go.opentelemetry.io/otel/trace"
 
-	"github.com/retrylab/retrylab/internal/api"
-	"github.com/retrylab/retrylab/internal/hop"
+	"github.com/retrylab/retrylab/internal/client"
 	"github.com/retrylab/retrylab/internal/report"
+	"github.com/retrylab/retrylab/internal/shop"
 	"github.com/retrylab/retrylab/phase"
 	"github.com/retrylab/retrylab/retry"
 )
@@ -21,7 +21,7 @@ type Intent struct {
 	// Latency runs from the scheduled arrival to the end.
 	Latency time.Duration
 	// ConfirmedID is the order that the client was told of, or 0.
-	ConfirmedID api.OrderID
+	ConfirmedID shop.OrderID
 
 	lag, lastAttempt time.Duration
 	span             *trace.SpanContext // nil if it was not traced
@@ -80,7 +80,7 @@ func (i *Intent) setEnd(belief report.Belief, stop retry.Stop) {
 	i.belief, i.stop = uint8(slices.Index(report.AllBeliefs(), belief)), uint8(slices.Index(retry.Stops(), stop))
 }
 
-func (i *Intent) observe(attempt hop.Attempt) {
+func (i *Intent) observe(attempt client.Attempt) {
 	i.Attempts++
 	i.lastAttempt = time.Since(attempt.Began)
 	i.Replayed = attempt.Answer.Replayed
@@ -90,14 +90,14 @@ func (i *Intent) observe(attempt hop.Attempt) {
 	}
 }
 
-func (i *Intent) confirm(id api.OrderID, d api.Draft) { i.ConfirmedID, i.told = id, contentHash(d) }
+func (i *Intent) confirm(id shop.OrderID, d shop.Draft) { i.ConfirmedID, i.told = id, contentHash(d) }
 
 // wasToldOf reports whether a row of the ledger is the order that the client saw confirmed.
-func (i *Intent) wasToldOf(order api.Order) bool {
+func (i *Intent) wasToldOf(order shop.Order) bool {
 	return order.ID == i.ConfirmedID && (i.told == 0 || i.told == contentHash(order.Draft))
 }
 
-func contentHash(d api.Draft) uint32 {
+func contentHash(d shop.Draft) uint32 {
 	text := strconv.AppendInt(make([]byte, 0, 128), d.AmountCents, 10)
 	text = strconv.AppendInt(strconv.AppendBool(text, d.Synthetic), d.Quantity, 10)
 	for _, field := range [...]string{d.Tenant, d.Book, d.Reference} {

@@ -9,11 +9,11 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/retrylab/retrylab/internal/door"
 	"github.com/retrylab/retrylab/internal/fault"
 	"github.com/retrylab/retrylab/internal/report"
+	"github.com/retrylab/retrylab/internal/report/tally"
 	"github.com/retrylab/retrylab/internal/scenario"
-	"github.com/retrylab/retrylab/internal/tally"
+	"github.com/retrylab/retrylab/internal/server"
 )
 
 // tracedRate is the most intents a second, over all lanes, that are traced unless told otherwise.
@@ -145,7 +145,7 @@ func (r *Round) Peek(ctx context.Context) ([]report.Lane, error) {
 func (r *Round) Release(ctx context.Context) error {
 	return r.eachLane(func(l *laneRound) (err error) {
 		for _, service := range l.services() {
-			_, failure := l.control(ctx, service, door.ReleaseRound, readLimit)
+			_, failure := l.control(ctx, service, server.ReleaseRound, readLimit)
 			err = errors.Join(err, failure)
 		}
 		return err

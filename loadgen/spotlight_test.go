@@ -6,10 +6,10 @@ import (
 
 	"go.opentelemetry.io/otel/trace"
 
-	"github.com/retrylab/retrylab/internal/api"
 	"github.com/retrylab/retrylab/internal/fault"
 	"github.com/retrylab/retrylab/internal/lane"
 	"github.com/retrylab/retrylab/internal/report"
+	"github.com/retrylab/retrylab/internal/shop"
 	"github.com/retrylab/retrylab/retry"
 )
 
@@ -30,7 +30,7 @@ func TestTheSpotlightFallsWhereTheLanesDiffer(t *testing.T) {
 		}
 	}
 
-	outage := lane.NewFault(api.Orders, fault.Reset)
+	outage := lane.NewFault(shop.Orders, fault.Reset)
 	outage.Until = lane.Limit(time.Second)
 	figures := report.Lane{Intents: 2, Timeline: []report.Second{{Intents: 1}, {Second: 3, Intents: 1}}}
 	figures.Settings.Faults = []lane.Fault{outage}

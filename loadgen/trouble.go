@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/retrylab/retrylab/internal/api"
 	"github.com/retrylab/retrylab/internal/report"
-	"github.com/retrylab/retrylab/internal/tally"
+	"github.com/retrylab/retrylab/internal/report/tally"
+	"github.com/retrylab/retrylab/internal/shop"
 )
 
 // longPause is the time that a process may stand still, with a warning, before the round cannot pass.
@@ -19,8 +19,8 @@ func (g *Generator) trouble() tally.Trouble {
 
 // troubleAt says what befell a process during the round. Every lane was open from the round's
 // start, so each tally has its process's count up to that lane's seal.
-func (r *Round) troubleAt(service api.Service, sealed []*laneRound) (trouble tally.Trouble) {
-	if service == api.Loadgen {
+func (r *Round) troubleAt(service shop.Service, sealed []*laneRound) (trouble tally.Trouble) {
+	if service == shop.Loadgen {
 		return trouble.Plus(r.troubleBefore, r.trouble())
 	}
 	for _, l := range sealed {
@@ -37,7 +37,7 @@ func (r *Round) reportTrouble(whole *report.Report, sealed []*laneRound) (sound 
 	}
 	sound = true
 	missing := 0
-	for _, service := range []api.Service{api.Loadgen, api.Gateway, api.Orders, api.Payments} {
+	for _, service := range []shop.Service{shop.Loadgen, shop.Gateway, shop.Orders, shop.Payments} {
 		trouble := r.troubleAt(service, sealed)
 		whole.SpansDropped += trouble.SpansDropped
 		missing += trouble.SpansMissing
@@ -61,7 +61,7 @@ func (r *Round) reportTrouble(whole *report.Report, sealed []*laneRound) (sound 
 }
 
 // warnOfShortage tells of the lane's requests that a process had no socket or no room for.
-func (l *laneRound) warnOfShortage(service api.Service, counts tally.Tally) {
+func (l *laneRound) warnOfShortage(service shop.Service, counts tally.Tally) {
 	if counts.Unserved > 0 {
 		l.unsound = true
 		l.warn("%s ran out of sockets or of room for %d requests, which is no part of the scenario; use smaller pools or a lower rate, or raise ulimit -n or GOMEMLIMIT",

@@ -8,26 +8,26 @@ import (
 	"testing"
 	"time"
 
-	"github.com/retrylab/retrylab/internal/api"
 	"github.com/retrylab/retrylab/internal/lane"
 	"github.com/retrylab/retrylab/internal/scenario"
-	"github.com/retrylab/retrylab/internal/telemetry"
+	"github.com/retrylab/retrylab/internal/shop"
+	"github.com/retrylab/retrylab/internal/tracing/telemetry"
 )
 
 // After a machine's long sleep the round's schedule goes on as before, but its tokens have expired.
 func TestARoundWhoseTokensHaveExpiredSendsNoMoreAndGivesNoFigures(t *testing.T) {
 	services := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.Method+" "+r.URL.Path == api.PlaceOrder {
+		if r.Method+" "+r.URL.Path == shop.PlaceOrder {
 			t.Error("an intent was sent")
 		}
-		api.Unauthorized.Problem("expired").Answer().Write(w)
+		shop.Unauthorized.Problem("expired").Answer().Write(w)
 	}))
 	defer services.Close()
 	s, err := scenario.Parse("test.yaml", []byte("load: {rate: 50, duration: 1s}\nlanes: [{name: a}]"), scenario.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
-	tracing, err := telemetry.Start(t.Context(), telemetry.Options{Service: api.Loadgen})
+	tracing, err := telemetry.Start(t.Context(), telemetry.Options{Service: shop.Loadgen})
 	if err != nil {
 		t.Fatal(err)
 	}

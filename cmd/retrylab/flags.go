@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/retrylab/retrylab/internal/datadir"
+	"github.com/retrylab/retrylab/internal/launch/datadir"
 )
 
 // dataFlag is shared, so that `retrylab token` finds the secret of services started with no flags.

@@ -11,14 +11,14 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/retrylab/retrylab/internal/datadir"
 	"github.com/retrylab/retrylab/internal/heap"
-	"github.com/retrylab/retrylab/internal/rig"
+	"github.com/retrylab/retrylab/internal/launch"
+	"github.com/retrylab/retrylab/internal/launch/datadir"
 	"github.com/retrylab/retrylab/internal/scenario"
-	"github.com/retrylab/retrylab/internal/serve"
+	"github.com/retrylab/retrylab/internal/server/serve"
+	"github.com/retrylab/retrylab/lab"
+	"github.com/retrylab/retrylab/lab/room"
 	"github.com/retrylab/retrylab/loadgen"
-	"github.com/retrylab/retrylab/services/lab"
-	"github.com/retrylab/retrylab/services/lab/room"
 )
 
 type labCmd struct {
@@ -79,7 +79,7 @@ func (c *labCmd) Run(ctx context.Context, term terminal) error {
 	}
 	defer listener.Close()
 	config.Task, config.Address, config.PublicGateway = task, c.address(listener.Addr()), c.PublicGateway.base()
-	config.Rig, err = rig.Start(ctx, rig.Options{
+	config.Rig, err = launch.Start(ctx, launch.Options{
 		Data: data, URLs: loadgen.URLs{Gateway: c.Gateway.base(), Orders: c.Orders.base(), Payments: c.Payments.base()}, Payments: true,
 		GatewayListen: cmp.Or(string(c.GatewayListen), host+":18080"), TLSListen: string(c.TLSListen), OTLPListen: string(c.OTLPListen),
 		Stderr: term.err, Log: config.Log,

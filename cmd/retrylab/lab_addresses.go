@@ -8,8 +8,8 @@ import (
 	"net/netip"
 	"strings"
 
-	"github.com/retrylab/retrylab/internal/serve"
-	"github.com/retrylab/retrylab/services/lab"
+	"github.com/retrylab/retrylab/internal/server/serve"
+	"github.com/retrylab/retrylab/lab"
 )
 
 // printAddresses writes all at once, so that the lines stay together at the end of a shared log.

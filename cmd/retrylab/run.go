@@ -10,10 +10,10 @@ import (
 
 	"github.com/retrylab/retrylab/internal/heap"
 	"github.com/retrylab/retrylab/internal/lane"
+	"github.com/retrylab/retrylab/internal/launch"
 	"github.com/retrylab/retrylab/internal/report"
-	"github.com/retrylab/retrylab/internal/rig"
 	"github.com/retrylab/retrylab/internal/scenario"
-	"github.com/retrylab/retrylab/internal/traces"
+	"github.com/retrylab/retrylab/internal/tracing/traces"
 )
 
 type runCmd struct {
@@ -62,7 +62,7 @@ func (c *runCmd) Run(ctx context.Context, term terminal) error {
 		return err
 	}
 	defer spans.close()
-	options := rig.Options{GatewayListen: string(c.GatewayListen), Payments: s.Pays(), Stderr: term.err, Log: term.log()}
+	options := launch.Options{GatewayListen: string(c.GatewayListen), Payments: s.Pays(), Stderr: term.err, Log: term.log()}
 	var writer *traces.Writer
 	if spans != nil {
 		writer = traces.NewWriter(spans)

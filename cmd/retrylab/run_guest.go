@@ -7,11 +7,11 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/retrylab/retrylab/internal/guest"
-	"github.com/retrylab/retrylab/internal/render"
+	"github.com/retrylab/retrylab/internal/launch"
+	"github.com/retrylab/retrylab/internal/launch/guest"
 	"github.com/retrylab/retrylab/internal/report"
-	"github.com/retrylab/retrylab/internal/rig"
 	"github.com/retrylab/retrylab/internal/scenario"
+	"github.com/retrylab/retrylab/internal/view"
 	"github.com/retrylab/retrylab/loadgen"
 )
 
@@ -38,7 +38,7 @@ func (c *runCmd) validateGuest() error {
 }
 
 // runGuest returns the report if there is one, even beside an error.
-func (c *runCmd) runGuest(ctx context.Context, term terminal, s *scenario.Scenario, options rig.Options) (*report.Report, error) {
+func (c *runCmd) runGuest(ctx context.Context, term terminal, s *scenario.Scenario, options launch.Options) (*report.Report, error) {
 	if err := loadgen.CheckGuest(s); err != nil {
 		return nil, exitWith(exitUsage, err)
 	}
@@ -46,7 +46,7 @@ func (c *runCmd) runGuest(ctx context.Context, term terminal, s *scenario.Scenar
 	if err := program.Find(); err != nil {
 		return nil, err
 	}
-	r, err := rig.Start(ctx, options)
+	r, err := launch.Start(ctx, options)
 	if err != nil {
 		return nil, err
 	}
@@ -75,7 +75,7 @@ func (c *runCmd) runGuest(ctx context.Context, term terminal, s *scenario.Scenar
 	if c.JSON {
 		err = printJSON(term.out, audited)
 	} else {
-		err = render.Terminal{Out: term.out, Color: term.color}.Guest(audited, r.GuestSpotlight(audited.Lanes[0]))
+		err = view.Terminal{Out: term.out, Color: term.color}.Guest(audited, r.GuestSpotlight(audited.Lanes[0]))
 	}
 	if err == nil && failed {
 		err = exitWith(exitFailed, failure)

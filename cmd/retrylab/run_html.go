@@ -7,11 +7,11 @@ import (
 	"sync"
 	"time"
 
-	"github.com/retrylab/retrylab/internal/render"
-	"github.com/retrylab/retrylab/internal/render/web"
 	"github.com/retrylab/retrylab/internal/report"
 	"github.com/retrylab/retrylab/internal/scenario"
 	"github.com/retrylab/retrylab/internal/series"
+	"github.com/retrylab/retrylab/internal/view"
+	"github.com/retrylab/retrylab/internal/view/web"
 	"github.com/retrylab/retrylab/loadgen"
 )
 
@@ -59,7 +59,7 @@ func (p *htmlPage) audit(ctx context.Context, round *loadgen.Round) (*loadgen.Re
 	return p.recorder.Audit(ctx, round)
 }
 
-func (p *htmlPage) write(s *scenario.Scenario, r *report.Report, shown []render.Shown) error {
+func (p *htmlPage) write(s *scenario.Scenario, r *report.Report, shown []view.Shown) error {
 	if p == nil {
 		return nil
 	}

@@ -5,15 +5,15 @@ import (
 	"errors"
 	"time"
 
-	"github.com/retrylab/retrylab/internal/render"
+	"github.com/retrylab/retrylab/internal/launch"
 	"github.com/retrylab/retrylab/internal/report"
-	"github.com/retrylab/retrylab/internal/rig"
 	"github.com/retrylab/retrylab/internal/scenario"
+	"github.com/retrylab/retrylab/internal/view"
 	"github.com/retrylab/retrylab/loadgen"
 )
 
 // runLanes returns the report if there is one, even beside an error.
-func (c *runCmd) runLanes(ctx context.Context, term terminal, s *scenario.Scenario, options rig.Options, page *htmlPage) (*report.Report, error) {
+func (c *runCmd) runLanes(ctx context.Context, term terminal, s *scenario.Scenario, options launch.Options, page *htmlPage) (*report.Report, error) {
 	result, shown, err := c.play(ctx, term, s, options, page)
 	if err != nil {
 		return nil, err
@@ -21,11 +21,11 @@ func (c *runCmd) runLanes(ctx context.Context, term terminal, s *scenario.Scenar
 	return result.Report, errors.Join(page.write(s, result.Report, shown), c.print(term, result, shown))
 }
 
-func (c *runCmd) play(ctx context.Context, term terminal, s *scenario.Scenario, options rig.Options, page *htmlPage) (*loadgen.Result, []render.Shown, error) {
-	progress := render.NewProgress(term.err, term.interactive)
+func (c *runCmd) play(ctx context.Context, term terminal, s *scenario.Scenario, options launch.Options, page *htmlPage) (*loadgen.Result, []view.Shown, error) {
+	progress := view.NewProgress(term.err, term.interactive)
 	defer progress.Stop()
 	progress.Update("starting the services", 0, 0)
-	r, err := rig.Start(ctx, options)
+	r, err := launch.Start(ctx, options)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -44,15 +44,15 @@ func (c *runCmd) play(ctx context.Context, term terminal, s *scenario.Scenario, 
 	return result, r.Spotlight(s, result), nil
 }
 
-func (c *runCmd) print(term terminal, result *loadgen.Result, shown []render.Shown) error {
+func (c *runCmd) print(term terminal, result *loadgen.Result, shown []view.Shown) error {
 	if c.JSON {
 		return printJSON(term.out, result.Report)
 	}
-	return render.Terminal{Out: term.out, Color: term.color}.Report(result.Report, shown)
+	return view.Terminal{Out: term.out, Color: term.color}.Report(result.Report, shown)
 }
 
 // showProgress follows a round until the function that it returns is called.
-func showProgress(progress *render.Progress, name string, round *loadgen.Round) (stop func()) {
+func showProgress(progress *view.Progress, name string, round *loadgen.Round) (stop func()) {
 	done, stopped := make(chan struct{}), make(chan struct{})
 	go func() {
 		defer close(stopped)

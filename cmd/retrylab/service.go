@@ -8,13 +8,13 @@ import (
 	"os"
 	"time"
 
-	"github.com/retrylab/retrylab/internal/api"
-	"github.com/retrylab/retrylab/internal/door"
 	"github.com/retrylab/retrylab/internal/heap"
 	"github.com/retrylab/retrylab/internal/lane"
-	"github.com/retrylab/retrylab/internal/serve"
-	"github.com/retrylab/retrylab/internal/stack"
-	"github.com/retrylab/retrylab/internal/telemetry"
+	"github.com/retrylab/retrylab/internal/launch/stack"
+	"github.com/retrylab/retrylab/internal/server"
+	"github.com/retrylab/retrylab/internal/server/serve"
+	"github.com/retrylab/retrylab/internal/shop"
+	"github.com/retrylab/retrylab/internal/tracing/telemetry"
 	"github.com/retrylab/retrylab/services/gateway"
 	"github.com/retrylab/retrylab/services/orders"
 	"github.com/retrylab/retrylab/services/orders/flawed"
@@ -35,7 +35,7 @@ type gatewayCmd struct {
 }
 
 func (c *gatewayCmd) Run(ctx context.Context, term terminal) error {
-	return c.serve(ctx, term, api.Gateway, c.Listen, c.TLSListen, func(_ context.Context, p door.Process) (http.Handler, func() error, error) {
+	return c.serve(ctx, term, shop.Gateway, c.Listen, c.TLSListen, func(_ context.Context, p server.Process) (http.Handler, func() error, error) {
 		return gateway.New(p, string(c.Orders)), func() error { return nil }, nil
 	})
 }
@@ -47,7 +47,7 @@ type ordersCmd struct {
 }
 
 func (c *ordersCmd) Run(ctx context.Context, term terminal) error {
-	return c.serve(ctx, term, api.Orders, c.Listen, "", func(ctx context.Context, p door.Process) (http.Handler, func() error, error) {
+	return c.serve(ctx, term, shop.Orders, c.Listen, "", func(ctx context.Context, p server.Process) (http.Handler, func() error, error) {
 		db, err := ordersdb.Open(ctx, p.Data.File("orders.db"))
 		if err != nil {
 			return nil, nil, err
@@ -67,7 +67,7 @@ type paymentsCmd struct {
 }
 
 func (c *paymentsCmd) Run(ctx context.Context, term terminal) error {
-	return c.serve(ctx, term, api.Payments, c.Listen, "", func(ctx context.Context, p door.Process) (http.Handler, func() error, error) {
+	return c.serve(ctx, term, shop.Payments, c.Listen, "", func(ctx context.Context, p server.Process) (http.Handler, func() error, error) {
 		db, err := paymentsdb.Open(ctx, p.Data.File("payments.db"))
 		if err != nil {
 			return nil, nil, err
@@ -83,10 +83,10 @@ type serviceFlags struct {
 }
 
 // builder makes a service's handler, and the function that closes what the handler uses.
-type builder func(context.Context, door.Process) (http.Handler, func() error, error)
+type builder func(context.Context, server.Process) (http.Handler, func() error, error)
 
 // serve runs a service until ctx ends.
-func (f serviceFlags) serve(ctx context.Context, term terminal, service api.Service, listen, tlsListen address, build builder) (err error) {
+func (f serviceFlags) serve(ctx context.Context, term terminal, service shop.Service, listen, tlsListen address, build builder) (err error) {
 	heap.Pace(heap.Service())
 	var bound stack.Addresses
 	if f.Child {
@@ -98,7 +98,7 @@ func (f serviceFlags) serve(ctx context.Context, term terminal, service api.Serv
 			}
 		}()
 	}
-	process := door.Process{Log: term.log().With("service", service), Die: func() { os.Exit(crashStatus) }}
+	process := server.Process{Log: term.log().With("service", service), Die: func() { os.Exit(crashStatus) }}
 	if process.Data, err = f.dir(); err != nil {
 		return err
 	}
@@ -132,7 +132,7 @@ func (f serviceFlags) serve(ctx context.Context, term terminal, service api.Serv
 	return serve.Run(ctx, handler, process.Log, listeners...)
 }
 
-func listenOn(process door.Process, listen, tlsListen address) ([]net.Listener, error) {
+func listenOn(process server.Process, listen, tlsListen address) ([]net.Listener, error) {
 	if listen == "" {
 		return nil, exitWith(exitUsage, errors.New("--listen is empty; give a host and port, such as 127.0.0.1:18080"))
 	}

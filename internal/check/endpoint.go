@@ -18,7 +18,7 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
-	"github.com/retrylab/retrylab/internal/loopback"
+	"github.com/retrylab/retrylab/internal/server/loopback"
 )
 
 // An endpoint is where requests go, and what they all carry.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/retrylab/retrylab/internal/api"
+	"github.com/retrylab/retrylab/internal/shop"
 )
 
 func drip(ctx context.Context, x Exchange) Ending {
@@ -19,7 +19,7 @@ func drip(ctx context.Context, x Exchange) Ending {
 
 // Trickle sends the headers at once and then the body in pieces, a pause before each.
 // It reports whether all of it was sent.
-func Trickle(ctx context.Context, w http.ResponseWriter, answer api.Answer, piece int, pause time.Duration) bool {
+func Trickle(ctx context.Context, w http.ResponseWriter, answer shop.Answer, piece int, pause time.Duration) bool {
 	answer.WriteHeader(w)
 	control := http.NewResponseController(w)
 	for part := range slices.Chunk(answer.Body, piece) {

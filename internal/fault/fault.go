@@ -7,7 +7,7 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/retrylab/retrylab/internal/api"
+	"github.com/retrylab/retrylab/internal/shop"
 )
 
 // Kind names a fault.
@@ -36,7 +36,7 @@ func Kinds() []Kind {
 type Exchange struct {
 	Writer http.ResponseWriter
 	// Handle does the request's work.
-	Handle func() api.Answer
+	Handle func() shop.Answer
 	// Awaited reports whether there is still a caller to answer, and a process to do it.
 	Awaited func() bool
 	// Disconnect resets the connection.

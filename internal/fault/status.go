@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/retrylab/retrylab/internal/api"
+	"github.com/retrylab/retrylab/internal/shop"
 )
 
 func status(_ context.Context, x Exchange) Ending {
@@ -15,7 +15,7 @@ func status(_ context.Context, x Exchange) Ending {
 	if !x.Awaited() {
 		return Ending{}
 	}
-	answer := api.StatusProblem(x.Status, "a status fault gave this answer").Answer()
+	answer := shop.StatusProblem(x.Status, "a status fault gave this answer").Answer()
 	if x.RetryAfter > 0 {
 		answer.RetryAfter = strconv.FormatInt(int64(x.RetryAfter/time.Second), 10)
 	}

@@ -3,14 +3,14 @@ package lane
 import (
 	"time"
 
-	"github.com/retrylab/retrylab/internal/api"
 	"github.com/retrylab/retrylab/internal/fault"
+	"github.com/retrylab/retrylab/internal/shop"
 )
 
 // Fault is a fault, where it acts, and on which requests.
 type Fault struct {
-	At   api.Service `json:"at" yaml:"at"`
-	Kind fault.Kind  `json:"kind" yaml:"kind"`
+	At   shop.Service `json:"at" yaml:"at"`
+	Kind fault.Kind   `json:"kind" yaml:"kind"`
 
 	// Enabled false keeps the fault in its place, so that the others draw as before.
 	Enabled     bool     `json:"enabled" yaml:"enabled"`
@@ -30,7 +30,7 @@ type Fault struct {
 }
 
 // NewFault makes a fault that always acts.
-func NewFault(at api.Service, kind fault.Kind) Fault {
+func NewFault(at shop.Service, kind fault.Kind) Fault {
 	return Fault{At: at, Kind: kind, Enabled: true, Probability: 1}
 }
 
@@ -41,7 +41,7 @@ func (f Fault) ActiveAt(elapsed time.Duration) bool {
 		(f.Until == 0 || elapsed < time.Duration(f.Until))
 }
 
-func (f Fault) covers(path api.Path) bool {
+func (f Fault) covers(path shop.Path) bool {
 	attempt := path.ClientAttempt()
 	return (f.Intent == 0 || f.Intent == path.Intent) && (f.First == 0 || (attempt >= 1 && attempt <= f.First))
 }

@@ -9,17 +9,17 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/retrylab/retrylab/internal/api"
 	"github.com/retrylab/retrylab/internal/fault"
 	"github.com/retrylab/retrylab/internal/lane"
+	"github.com/retrylab/retrylab/internal/shop"
 )
 
 func TestDrawsAreUniformAndIndependent(t *testing.T) {
 	const n = 20_000
-	first := func(intent int) api.Path { return api.Path{Intent: intent}.Attempt(1) }
+	first := func(intent int) shop.Path { return shop.Path{Intent: intent}.Attempt(1) }
 	for name, neighbour := range map[string]func(intent int) float64{
 		"the next intent":  func(i int) float64 { return lane.Seed(1).Draw(first(i+1), lane.ForWork) },
-		"the next attempt": func(i int) float64 { return lane.Seed(1).Draw(api.Path{Intent: i}.Attempt(2), lane.ForWork) },
+		"the next attempt": func(i int) float64 { return lane.Seed(1).Draw(shop.Path{Intent: i}.Attempt(2), lane.ForWork) },
 		"the next hop":     func(i int) float64 { return lane.Seed(1).Draw(first(i).Attempt(1), lane.ForWork) },
 		"another purpose":  func(i int) float64 { return lane.Seed(1).Draw(first(i), lane.ForJitter) },
 		"the next seed":    func(i int) float64 { return lane.Seed(2).Draw(first(i), lane.ForWork) },
@@ -51,7 +51,7 @@ func TestATokenCarriesALanesSettings(t *testing.T) {
 	pass := lane.OrdinaryPass("round:1", time.Unix(4e9, 0))
 	pass.LaneID, pass.Seed, pass.Start = "id", math.MaxUint64, time.Unix(1, 2).UTC()
 	pass.Orders.Payment, pass.Orders.Queue, pass.Gateway.Deadline = new(lane.DefaultPayment()), 0, 0
-	pass.Faults = []lane.Fault{lane.NewFault(api.Orders, fault.Reset)}
+	pass.Faults = []lane.Fault{lane.NewFault(shop.Orders, fault.Reset)}
 	got, err := lane.NewSigner([]byte("secret")).Verify(lane.NewSigner([]byte("secret")).Sign(pass))
 	if err != nil || !reflect.DeepEqual(got, pass) {
 		t.Errorf("%+v, %v", got, err)

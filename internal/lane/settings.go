@@ -5,7 +5,7 @@ package lane
 import (
 	"time"
 
-	"github.com/retrylab/retrylab/internal/api"
+	"github.com/retrylab/retrylab/internal/shop"
 )
 
 // Settings is all that a lane sets.
@@ -120,7 +120,7 @@ func Defaults() Settings {
 		Services: Services{
 			Gateway: Gateway{Policy: defaultPolicy(5 * time.Second), OnCancel: Abandon},
 			Orders: Orders{
-				Deadline: Limit(4 * time.Second), Idempotency: Atomic, InFlight: Wait, KeyTTL: Duration(api.KeyTTL),
+				Deadline: Limit(4 * time.Second), Idempotency: Atomic, InFlight: Wait, KeyTTL: Duration(shop.KeyTTL),
 				Workers: Unlimited, Queue: Unlimited, OnCancel: Abandon,
 			},
 			Payments: Payments{OnCancel: Abandon},

@@ -3,7 +3,7 @@ package report
 import (
 	"net/http"
 
-	"github.com/retrylab/retrylab/internal/api"
+	"github.com/retrylab/retrylab/internal/shop"
 	"github.com/retrylab/retrylab/phase"
 	"github.com/retrylab/retrylab/retry"
 )
@@ -121,7 +121,7 @@ type Answers struct {
 }
 
 // Of returns the count that an answer belongs to. The zero answer stands for none.
-func (a *Answers) Of(answer api.Answer) *int {
+func (a *Answers) Of(answer shop.Answer) *int {
 	switch {
 	case answer.Status == 0:
 		return &a.None

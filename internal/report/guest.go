@@ -1,6 +1,6 @@
 package report
 
-import "github.com/retrylab/retrylab/internal/api"
+import "github.com/retrylab/retrylab/internal/shop"
 
 // Reference is one of those that a guest is to place: what the gateway saw, and what the ledger holds.
 type Reference struct {
@@ -23,9 +23,9 @@ type GuestAttempt struct {
 	// Key is empty if the attempt had no valid one.
 	Key string `json:"key"`
 	// Status is 0 if the gateway has sent no whole answer.
-	Status int      `json:"status"`
-	Code   api.Code `json:"code"`
-	Detail string   `json:"detail"`
+	Status int       `json:"status"`
+	Code   shop.Code `json:"code"`
+	Detail string    `json:"detail"`
 	// TraceID and SpanID are those of the gateway's span, and empty if it was not sampled.
 	TraceID string `json:"trace_id"`
 	SpanID  string `json:"span_id"`

@@ -3,9 +3,9 @@
 package report
 
 import (
-	"github.com/retrylab/retrylab/internal/api"
 	"github.com/retrylab/retrylab/internal/fault"
 	"github.com/retrylab/retrylab/internal/lane"
+	"github.com/retrylab/retrylab/internal/shop"
 )
 
 // Report is one round. No slice in it is nil, so that every key is always present.
@@ -87,9 +87,9 @@ type Lane struct {
 
 // Fired is how often a fault acted.
 type Fired struct {
-	Kind  fault.Kind  `json:"kind"`
-	At    api.Service `json:"at"`
-	Fired int         `json:"fired"`
+	Kind  fault.Kind   `json:"kind"`
+	At    shop.Service `json:"at"`
+	Fired int          `json:"fired"`
 }
 
 // Second counts what happened in one second of the round: intents due, attempts begun,

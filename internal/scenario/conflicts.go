@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/retrylab/retrylab/internal/api"
 	"github.com/retrylab/retrylab/internal/fault"
 	"github.com/retrylab/retrylab/internal/lane"
+	"github.com/retrylab/retrylab/internal/shop"
 	"github.com/retrylab/retrylab/retry"
 )
 
@@ -41,7 +41,7 @@ func conflicts(s *lane.Settings, load Load) []conflict {
 			fmt.Sprintf("`in-flight: reject` needs a store that knows which keys are at work, and %s does not", o.Idempotency),
 			"Write `idempotency: atomic` or `in-flight: wait`.",
 		}, {
-			time.Duration(o.KeyTTL) != api.KeyTTL && o.Idempotency == lane.NoIdempotency, fields(&o.KeyTTL, &o.Idempotency),
+			time.Duration(o.KeyTTL) != shop.KeyTTL && o.Idempotency == lane.NoIdempotency, fields(&o.KeyTTL, &o.Idempotency),
 			"key-ttl has no effect under `idempotency: none`, which keeps no keys", "Set key-ttl only in lanes with another store.",
 		}, {
 			o.Queue != lane.Unlimited && o.Workers == lane.Unlimited, fields(&o.Queue, &o.Workers),
@@ -76,7 +76,7 @@ func policyConflicts(p *lane.Policy) []conflict {
 	}
 }
 
-func staleConflicts(i faultIndex, at api.Service, caller *lane.Policy) []conflict {
+func staleConflicts(i faultIndex, at shop.Service, caller *lane.Policy) []conflict {
 	return []conflict{
 		{
 			caller.Protocol == lane.HTTP2, fields(i, &caller.Protocol),
@@ -91,11 +91,11 @@ func staleConflicts(i faultIndex, at api.Service, caller *lane.Policy) []conflic
 }
 
 // policyToward is the policy of the hop that calls a service, or nil if the lane never calls it.
-func policyToward(s *lane.Settings, callee api.Service) *lane.Policy {
+func policyToward(s *lane.Settings, callee shop.Service) *lane.Policy {
 	switch {
-	case callee == api.Gateway:
+	case callee == shop.Gateway:
 		return &s.Client.Policy
-	case callee == api.Orders:
+	case callee == shop.Orders:
 		return &s.Gateway.Policy
 	case s.Orders.Payment != nil:
 		return &s.Orders.Payment.Policy
@@ -106,7 +106,7 @@ func policyToward(s *lane.Settings, callee api.Service) *lane.Policy {
 
 // policies lists those of the hops that a lane uses.
 func policies(s *lane.Settings) (all []*lane.Policy) {
-	for _, callee := range []api.Service{api.Gateway, api.Orders, api.Payments} {
+	for _, callee := range []shop.Service{shop.Gateway, shop.Orders, shop.Payments} {
 		if p := policyToward(s, callee); p != nil {
 			all = append(all, p)
 		}

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/retrylab/retrylab/internal/api"
 	"github.com/retrylab/retrylab/internal/fault"
 	"github.com/retrylab/retrylab/internal/lane"
+	"github.com/retrylab/retrylab/internal/shop"
 )
 
 // kindKey is a key that only one kind of fault takes.
@@ -71,7 +71,7 @@ func readFault(v value) (lane.Fault, error) {
 		}
 	}
 	switch {
-	case f.Kind == fault.Crash && f.At != api.Orders:
+	case f.Kind == fault.Crash && f.At != shop.Orders:
 		return f, v.child("at").refuse("only orders can crash: the points of a crash lie in its commit", "Write `at: orders`.")
 	case f.Until != 0 && time.Duration(f.From) >= time.Duration(f.Until):
 		return f, v.child("until").refuse(fmt.Sprintf("%s is not after from, which is %s", f.Until, f.From),

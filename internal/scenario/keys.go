@@ -4,9 +4,9 @@ import (
 	"reflect"
 	"time"
 
-	"github.com/retrylab/retrylab/internal/api"
 	"github.com/retrylab/retrylab/internal/fault"
 	"github.com/retrylab/retrylab/internal/lane"
+	"github.com/retrylab/retrylab/internal/shop"
 	"github.com/retrylab/retrylab/retry"
 )
 
@@ -85,7 +85,7 @@ func readerOf(owner reflect.Type, key string) reader {
 		return readFaults
 
 	case "Fault.at":
-		return oneOf(api.Gateway, api.Orders, api.Payments)
+		return oneOf(shop.Gateway, shop.Orders, shop.Payments)
 	case "Fault.kind":
 		return oneOf(fault.Kinds()...)
 	case "Fault.first":

@@ -6,9 +6,9 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/retrylab/retrylab/internal/api"
 	"github.com/retrylab/retrylab/internal/lane"
 	"github.com/retrylab/retrylab/internal/scenario/rule"
+	"github.com/retrylab/retrylab/internal/shop"
 )
 
 const (
@@ -94,7 +94,7 @@ func refusePayments(block value, reason string) error {
 	}
 	faults, _ := block.child("faults").list("")
 	for _, f := range faults {
-		if at := f.child("at"); at.Text == string(api.Payments) {
+		if at := f.child("at"); at.Text == string(shop.Payments) {
 			return at.refuse(reason, paymentRemedy)
 		}
 	}

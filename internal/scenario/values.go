@@ -13,9 +13,9 @@ import (
 	"time"
 
 	"github.com/retrylab/retrylab/internal/lane"
-	"github.com/retrylab/retrylab/internal/loopback"
 	"github.com/retrylab/retrylab/internal/scenario/suggest"
 	"github.com/retrylab/retrylab/internal/scenario/yamltree"
+	"github.com/retrylab/retrylab/internal/server/loopback"
 )
 
 func readSwitch(v value, into reflect.Value) error {

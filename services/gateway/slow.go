@@ -8,11 +8,11 @@ import (
 
 	"go.opentelemetry.io/otel/trace"
 
-	"github.com/retrylab/retrylab/internal/api"
-	"github.com/retrylab/retrylab/internal/attr"
-	"github.com/retrylab/retrylab/internal/door"
 	"github.com/retrylab/retrylab/internal/fault"
-	"github.com/retrylab/retrylab/internal/serve"
+	"github.com/retrylab/retrylab/internal/server"
+	"github.com/retrylab/retrylab/internal/server/serve"
+	"github.com/retrylab/retrylab/internal/shop"
+	"github.com/retrylab/retrylab/internal/tracing/attr"
 )
 
 const (
@@ -35,7 +35,7 @@ func newSlowFile() *slowFile {
 }
 
 func (s *slowFile) serve(w http.ResponseWriter, r *http.Request) (whole bool) {
-	answer := api.Answer{Status: http.StatusOK, ContentType: "application/octet-stream", Body: s.content}
+	answer := shop.Answer{Status: http.StatusOK, ContentType: "application/octet-stream", Body: s.content}
 	if r.Method == http.MethodHead {
 		answer.WriteHeader(w)
 		return true
@@ -44,7 +44,7 @@ func (s *slowFile) serve(w http.ResponseWriter, r *http.Request) (whole bool) {
 	case s.readers <- struct{}{}:
 		defer func() { <-s.readers }()
 	default:
-		api.Overloaded.Problem("too many downloads of /slow.bin at once").Answer().Write(w)
+		shop.Overloaded.Problem("too many downloads of /slow.bin at once").Answer().Write(w)
 		return true
 	}
 	ctx, cancel := context.WithCancel(r.Context())
@@ -53,7 +53,7 @@ func (s *slowFile) serve(w http.ResponseWriter, r *http.Request) (whole bool) {
 	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(slowLimit)) // both protocols support it
 	whole = fault.Trickle(ctx, w, answer, slowPiece, slowPause)
 	if r.Context().Err() != nil {
-		trace.SpanFromContext(ctx).SetAttributes(attr.CancelCause.String(string(door.CallerLeft)))
+		trace.SpanFromContext(ctx).SetAttributes(attr.CancelCause.String(string(server.CallerLeft)))
 	}
 	return whole
 }

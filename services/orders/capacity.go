@@ -7,11 +7,11 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
-	"github.com/retrylab/retrylab/internal/api"
-	"github.com/retrylab/retrylab/internal/attr"
-	"github.com/retrylab/retrylab/internal/door"
 	"github.com/retrylab/retrylab/internal/lane"
-	"github.com/retrylab/retrylab/internal/metrics"
+	"github.com/retrylab/retrylab/internal/report/metrics"
+	"github.com/retrylab/retrylab/internal/server"
+	"github.com/retrylab/retrylab/internal/shop"
+	"github.com/retrylab/retrylab/internal/tracing/attr"
 )
 
 type size struct{ workers, queue lane.Count }
@@ -34,7 +34,7 @@ func bound(count lane.Count) int64 {
 }
 
 // enter takes a worker. It sheds the request if the queue is full.
-func (c *capacity) enter(ctx context.Context, r *door.Request) error {
+func (c *capacity) enter(ctx context.Context, r *server.Request) error {
 	if !c.workers.TryAcquire(1) {
 		if err := c.wait(ctx, r); err != nil {
 			return err
@@ -44,17 +44,17 @@ func (c *capacity) enter(ctx context.Context, r *door.Request) error {
 	return nil
 }
 
-func (c *capacity) wait(ctx context.Context, r *door.Request) error {
+func (c *capacity) wait(ctx context.Context, r *server.Request) error {
 	if !c.places.TryAcquire(1) {
 		r.Tally.Shed()
-		return api.Overloaded.Problem("every worker is busy and the queue is full")
+		return shop.Overloaded.Problem("every worker is busy and the queue is full")
 	}
 	defer c.places.Release(1)
 	c.queued.Add(1)
 	defer c.queued.Add(-1)
 	ctx, stop := r.Queued(ctx)
 	defer stop()
-	return door.Step(ctx, attr.Queue, func() error {
+	return server.Step(ctx, attr.Queue, func() error {
 		if c.workers.Acquire(ctx, 1) != nil {
 			return context.Cause(ctx)
 		}

@@ -4,10 +4,10 @@ import (
 	"context"
 	"sync"
 
-	"github.com/retrylab/retrylab/internal/api"
-	"github.com/retrylab/retrylab/internal/attr"
-	"github.com/retrylab/retrylab/internal/door"
 	"github.com/retrylab/retrylab/internal/lane"
+	"github.com/retrylab/retrylab/internal/server"
+	"github.com/retrylab/retrylab/internal/shop"
+	"github.com/retrylab/retrylab/internal/tracing/attr"
 )
 
 type scopedKey struct{ tenant, key string }
@@ -35,9 +35,9 @@ func (k *keyLocks) lock(ctx context.Context, key scopedKey, inFlight lane.InFlig
 	case holder == nil:
 		return unlock, nil
 	case inFlight == lane.Reject:
-		return nil, api.InProgress.Problem("a request with this key is still at work")
+		return nil, shop.InProgress.Problem("a request with this key is still at work")
 	}
-	return unlock, door.Step(ctx, attr.AwaitKey, func() error {
+	return unlock, server.Step(ctx, attr.AwaitKey, func() error {
 		for ; holder != nil; holder = k.take(key, done) {
 			select {
 			case <-holder:

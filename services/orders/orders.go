@@ -6,17 +6,17 @@ import (
 	"errors"
 	"net/http"
 
-	"github.com/retrylab/retrylab/internal/api"
-	"github.com/retrylab/retrylab/internal/door"
-	"github.com/retrylab/retrylab/internal/hop"
+	"github.com/retrylab/retrylab/internal/client"
 	"github.com/retrylab/retrylab/internal/lane"
-	"github.com/retrylab/retrylab/internal/metrics"
-	"github.com/retrylab/retrylab/internal/tally"
+	"github.com/retrylab/retrylab/internal/report/metrics"
+	"github.com/retrylab/retrylab/internal/report/tally"
+	"github.com/retrylab/retrylab/internal/server"
+	"github.com/retrylab/retrylab/internal/shop"
 )
 
 // Config is what the service works with.
 type Config struct {
-	door.Process
+	server.Process
 	Records Records
 	// Stores has a store for each kind of idempotency. Ordinary tokens reach only the atomic one.
 	Stores map[lane.Idempotency]Store
@@ -30,27 +30,27 @@ type desk struct {
 	settings lane.Orders
 	keys     *keyLocks
 	capacity *capacity
-	payments *hop.Client // nil if the lane takes no payments
+	payments *client.Client // nil if the lane takes no payments
 }
 
 // New makes the order service's handler.
 func New(config Config) http.Handler {
 	keys := newKeyLocks()
 	capacities := lane.NewParts(newCapacity, nil)
-	payments := hop.New(api.Payments, config.PaymentsURL, config.Tracing.Provider())
-	d := door.New(api.Orders, config.Process, func(pass *lane.Pass, recorder *tally.Recorder) *desk {
+	payments := client.New(shop.Payments, config.PaymentsURL, config.Tracing.Provider())
+	d := server.New(shop.Orders, config.Process, func(pass *lane.Pass, recorder *tally.Recorder) *desk {
 		d := &desk{Config: &config, settings: pass.Orders, keys: keys}
 		d.capacity = capacities.For(pass.LaneID, &size{workers: pass.Orders.Workers, queue: pass.Orders.Queue})
 		recorder.Metrics.Watch(metrics.Capacity, d.capacity.readGauges)
 		if payment := pass.Orders.Payment; payment != nil {
-			d.payments = payments.Client(pass.LaneID, payment.Policy, hop.Options{}, recorder)
+			d.payments = payments.Client(pass.LaneID, payment.Policy, client.Options{}, recorder)
 		}
 		return d
 	})
-	d.Handle(api.PlaceOrder, (*desk).place)
-	d.Handle(api.GetOrder, (*desk).get)
-	d.Handle(api.ListOrders, (*desk).list)
-	d.Handle(api.GetLedger, (*desk).ledger)
+	d.Handle(shop.PlaceOrder, (*desk).place)
+	d.Handle(shop.GetOrder, (*desk).get)
+	d.Handle(shop.ListOrders, (*desk).list)
+	d.Handle(shop.GetLedger, (*desk).ledger)
 	return d
 }
 
@@ -69,33 +69,33 @@ func (d *desk) Open(ctx context.Context) error {
 
 func (d *desk) Release(ctx context.Context, tenant string) error { return d.Records.Prune(ctx, tenant) }
 
-func (d *desk) get(ctx context.Context, r *door.Request) api.Answer {
-	var id api.OrderID
+func (d *desk) get(ctx context.Context, r *server.Request) shop.Answer {
+	var id shop.OrderID
 	if err := id.UnmarshalText([]byte(r.HTTP.PathValue("id"))); err != nil {
-		return api.NotFound.Problem(err.Error()).Answer()
+		return shop.NotFound.Problem(err.Error()).Answer()
 	}
 	order, err := d.Records.Get(ctx, r.Pass.Tenant, id)
 	if errors.Is(err, ErrNotFound) {
-		return api.NotFound.Problem("this tenant has no order " + id.String()).Answer()
+		return shop.NotFound.Problem("this tenant has no order " + id.String()).Answer()
 	}
-	return door.Found(ctx, d.Process, order, err)
+	return server.Found(ctx, d.Process, order, err)
 }
 
-func (d *desk) list(ctx context.Context, r *door.Request) api.Answer {
+func (d *desk) list(ctx context.Context, r *server.Request) shop.Answer {
 	values := r.HTTP.URL.Query()
 	query := Query{Tenant: r.Pass.Tenant, Reference: values.Get("reference")}
 	if values.Has("reference") && query.Reference == "" {
-		return api.BadRequest.Problem("reference is empty; leave it out to list every order").Answer()
+		return shop.BadRequest.Problem("reference is empty; leave it out to list every order").Answer()
 	}
-	var problem *api.Problem
+	var problem *shop.Problem
 	if query.Limit, problem = r.Page(&query.After, "reference"); problem != nil {
 		return problem.Answer()
 	}
 	page, err := d.Records.List(ctx, query)
-	return door.Found(ctx, d.Process, page, err)
+	return server.Found(ctx, d.Process, page, err)
 }
 
-func (d *desk) ledger(ctx context.Context, r *door.Request) api.Answer {
+func (d *desk) ledger(ctx context.Context, r *server.Request) shop.Answer {
 	ledger, err := d.Records.Ledger(ctx, r.Pass.Tenant)
-	return door.Found(ctx, d.Process, ledger, err)
+	return server.Found(ctx, d.Process, ledger, err)
 }

@@ -9,12 +9,12 @@ import (
 	"go.opentelemetry.io/otel/trace"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/retrylab/retrylab/internal/api"
-	"github.com/retrylab/retrylab/internal/attr"
-	"github.com/retrylab/retrylab/internal/door"
-	"github.com/retrylab/retrylab/internal/hop"
+	"github.com/retrylab/retrylab/internal/client"
 	"github.com/retrylab/retrylab/internal/lane"
-	"github.com/retrylab/retrylab/internal/spans"
+	"github.com/retrylab/retrylab/internal/server"
+	"github.com/retrylab/retrylab/internal/shop"
+	"github.com/retrylab/retrylab/internal/tracing/attr"
+	"github.com/retrylab/retrylab/internal/tracing/spans"
 )
 
 // Recovery is bounded, since the round's seal waits for it.
@@ -26,10 +26,10 @@ const (
 
 // pay charges for a stored order and marks it paid. The order exists whatever happens here, so
 // every failure is one of unknown effect.
-func (d *desk) pay(ctx context.Context, pass *lane.Pass, authorization string, path api.Path, order api.Order) *api.Problem {
-	body := api.JSON(http.StatusOK, api.ChargeDraft{Order: order.ID, AmountCents: order.AmountCents}).Body
-	result := d.payments.Post(ctx, hop.Post{
-		Route: api.PlaceCharge, Authorization: authorization, Pass: pass, Path: path,
+func (d *desk) pay(ctx context.Context, pass *lane.Pass, authorization string, path shop.Path, order shop.Order) *shop.Problem {
+	body := shop.JSON(http.StatusOK, shop.ChargeDraft{Order: order.ID, AmountCents: order.AmountCents}).Body
+	result := d.payments.Post(ctx, client.Post{
+		Route: shop.PlaceCharge, Authorization: authorization, Pass: pass, Path: path,
 		Build: func(int) ([]string, []byte) {
 			if d.settings.Payment.Key == lane.KeyPerAttempt {
 				return []string{rand.Text()}, body
@@ -46,9 +46,9 @@ func (d *desk) pay(ctx context.Context, pass *lane.Pass, authorization string, p
 		}
 		d.Log.Error("could not mark an order paid", "order", order.ID, "err", err)
 	case result.OutOfTime() || result.Last.Timeout() != nil || ctx.Err() != nil:
-		return api.Timeout.Problem(order.ID.String() + advice)
+		return shop.Timeout.Problem(order.ID.String() + advice)
 	}
-	return api.PaymentPending.Problem(order.ID.String() + advice)
+	return shop.PaymentPending.Problem(order.ID.String() + advice)
 }
 
 // Settle finishes the round's pending orders, if the lane asks for recovery.
@@ -56,14 +56,14 @@ func (d *desk) Settle(ctx context.Context, auditor *lane.Pass) {
 	if d.payments == nil || !d.settings.Payment.Recover {
 		return
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, recoveryLimit, door.Sealed)
+	ctx, cancel := context.WithTimeoutCause(ctx, recoveryLimit, server.Sealed)
 	defer cancel()
 	authorization := "Bearer " + d.Signer.Sign(auditor)
 	for pass := 1; pass <= recoveryPasses && ctx.Err() == nil; pass++ {
-		pending, err := d.eachPending(ctx, auditor.Tenant, func(order api.Order) {
+		pending, err := d.eachPending(ctx, auditor.Tenant, func(order shop.Order) {
 			ctx, span := d.startRecovery(ctx, order)
 			defer span.End()
-			_ = d.pay(ctx, auditor, authorization, api.RecoveryPath(order.Intent, pass), order) // the next pass sees what is left
+			_ = d.pay(ctx, auditor, authorization, shop.RecoveryPath(order.Intent, pass), order) // the next pass sees what is left
 		})
 		if pending == 0 || err != nil { // the audit counts what stays pending
 			return
@@ -71,11 +71,11 @@ func (d *desk) Settle(ctx context.Context, auditor *lane.Pass) {
 	}
 }
 
-func (d *desk) eachPending(ctx context.Context, tenant string, do func(api.Order)) (count int, err error) {
+func (d *desk) eachPending(ctx context.Context, tenant string, do func(shop.Order)) (count int, err error) {
 	var workers errgroup.Group
 	workers.SetLimit(recoveryWorkers)
 	defer func() { _ = workers.Wait() }()
-	for query := (Query{Tenant: tenant, Status: api.Pending, Limit: door.MaxPage}); ; {
+	for query := (Query{Tenant: tenant, Status: shop.Pending, Limit: server.MaxPage}); ; {
 		page, err := d.Records.List(ctx, query)
 		if err != nil {
 			return count, err
@@ -91,7 +91,7 @@ func (d *desk) eachPending(ctx context.Context, tenant string, do func(api.Order
 }
 
 // startRecovery joins the trace that created the order, and is traced only if that was.
-func (d *desk) startRecovery(ctx context.Context, order api.Order) (context.Context, trace.Span) {
+func (d *desk) startRecovery(ctx context.Context, order shop.Order) (context.Context, trace.Span) {
 	origin, _ := d.Records.Origin(ctx, order.Tenant, order.ID) // without it the charge is made untraced
 	parent := origin.WithTraceFlags(trace.FlagsSampled)
 	if !origin.IsValid() {

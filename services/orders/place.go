@@ -7,15 +7,15 @@ import (
 
 	"go.opentelemetry.io/otel/trace"
 
-	"github.com/retrylab/retrylab/internal/api"
-	"github.com/retrylab/retrylab/internal/attr"
-	"github.com/retrylab/retrylab/internal/door"
 	"github.com/retrylab/retrylab/internal/lane"
+	"github.com/retrylab/retrylab/internal/server"
+	"github.com/retrylab/retrylab/internal/shop"
+	"github.com/retrylab/retrylab/internal/tracing/attr"
 	"github.com/retrylab/retrylab/phase"
 )
 
 // place answers POST /orders.
-func (d *desk) place(ctx context.Context, r *door.Request) api.Answer {
+func (d *desk) place(ctx context.Context, r *server.Request) shop.Answer {
 	placement, problem := d.read(r)
 	if problem != nil {
 		return problem.Answer()
@@ -42,59 +42,59 @@ func (d *desk) place(ctx context.Context, r *door.Request) api.Answer {
 	}
 	if r.CrashAt != "" {
 		r.Crash()
-		return api.Answer{} // a frozen door answers nobody
+		return shop.Answer{} // a frozen door answers nobody
 	}
-	if placed.Outcome == api.Refused {
-		return api.KeyReused.Problem("this key placed " + placed.Order.ID.String() + ", a different order; use a new key for a new order").Answer()
+	if placed.Outcome == shop.Refused {
+		return shop.KeyReused.Problem("this key placed " + placed.Order.ID.String() + ", a different order; use a new key for a new order").Answer()
 	}
-	if placed.Order.Status == api.Pending && d.payments != nil {
+	if placed.Order.Status == shop.Pending && d.payments != nil {
 		if problem := d.pay(ctx, r.Pass, r.HTTP.Header.Get("Authorization"), r.Path, placed.Order); problem != nil {
 			return problem.Answer()
 		}
-		placed.Order.Status = api.Paid
+		placed.Order.Status = shop.Paid
 	}
-	answer := api.Stored(placed.Outcome, placed.Order)
+	answer := shop.Stored(placed.Outcome, placed.Order)
 	answer.Location = "/orders/" + placed.Order.ID.String()
 	return answer
 }
 
 // read checks a request before any work is done for it.
-func (d *desk) read(r *door.Request) (Placement, *api.Problem) {
+func (d *desk) read(r *server.Request) (Placement, *shop.Problem) {
 	placement := Placement{
 		KeyTTL: time.Duration(d.settings.KeyTTL), UniqueReference: d.settings.UniqueReference,
-		Intent: r.Path.Intent, Status: api.Placed, PruneAt: r.PruneAt(), HaltAt: r.CrashAt,
+		Intent: r.Path.Intent, Status: shop.Placed, PruneAt: r.PruneAt(), HaltAt: r.CrashAt,
 		Work: func(ctx context.Context) error { return r.Work(ctx, d.settings.Work) },
 	}
 	if d.payments != nil {
-		placement.Status = api.Pending
+		placement.Status = shop.Pending
 	}
-	var problem *api.Problem
+	var problem *shop.Problem
 	if d.settings.Idempotency != lane.NoIdempotency {
-		if placement.Key, problem = api.ParseKey(r.HTTP.Header); problem != nil {
+		if placement.Key, problem = shop.ParseKey(r.HTTP.Header); problem != nil {
 			return placement, problem
 		}
 	}
-	placement.Draft, problem = api.DecodeDraft(r.Body, r.Pass.Tenant)
+	placement.Draft, problem = shop.DecodeDraft(r.Body, r.Pass.Tenant)
 	return placement, problem
 }
 
-func (d *desk) store(ctx context.Context, r *door.Request, placement Placement) (placed Placed, err error) {
-	err = r.Store(ctx, "order", func(ctx context.Context, span trace.SpanContext) (door.Stored, error) {
+func (d *desk) store(ctx context.Context, r *server.Request, placement Placement) (placed Placed, err error) {
+	err = r.Store(ctx, "order", func(ctx context.Context, span trace.SpanContext) (server.Stored, error) {
 		placement.Origin = span
 		placed, err = d.Stores[d.settings.Idempotency].Place(ctx, placement)
-		return door.Stored{Outcome: placed.Outcome, ID: attr.OrderID.String(placed.Order.ID.String()), Origin: placed.Origin}, err
+		return server.Stored{Outcome: placed.Outcome, ID: attr.OrderID.String(placed.Order.ID.String()), Origin: placed.Origin}, err
 	})
 	return placed, err
 }
 
 // refusal is the answer to a request that did not get as far as the store.
-func (d *desk) refusal(err error) api.Answer {
-	problem, refused := errors.AsType[*api.Problem](err)
+func (d *desk) refusal(err error) shop.Answer {
+	problem, refused := errors.AsType[*shop.Problem](err)
 	if !refused {
 		return d.Failure(err)
 	}
 	answer := problem.Answer()
-	if problem.Code == api.InProgress {
+	if problem.Code == shop.InProgress {
 		answer.RetryAfter = "1"
 	}
 	return answer

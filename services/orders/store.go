@@ -7,8 +7,8 @@ import (
 
 	"go.opentelemetry.io/otel/trace"
 
-	"github.com/retrylab/retrylab/internal/api"
 	"github.com/retrylab/retrylab/internal/fault"
+	"github.com/retrylab/retrylab/internal/shop"
 )
 
 // ErrNotFound means that the tenant has no such order.
@@ -24,13 +24,13 @@ type Store interface {
 
 // Placement is one request to place an order.
 type Placement struct {
-	Draft  api.Draft
+	Draft  shop.Draft
 	Key    string
 	KeyTTL time.Duration
 	// UniqueReference replays the tenant's first order with the same non-empty reference, if the key is new.
 	UniqueReference bool
 	Intent          int
-	Status          api.Status // placed or pending
+	Status          shop.Status // placed or pending
 	// Origin is the span that creates the order, for replays to link to.
 	Origin trace.SpanContext
 	// PruneAt is when a round's orders may go. It is zero for an ordinary tenant, whose orders stay.
@@ -47,30 +47,30 @@ type Placement struct {
 type Placed struct {
 	// Outcome is refused if the key belongs to another order, which Order then is. It is empty
 	// if the store halted before the commit.
-	Outcome api.Outcome
-	Order   api.Order
+	Outcome shop.Outcome
+	Order   shop.Order
 	Origin  trace.SpanContext
 }
 
 // Query selects a page of a tenant's orders.
 type Query struct {
 	Tenant    string
-	Reference string     // if set, only these
-	Status    api.Status // if set, only these
-	After     api.OrderID
+	Reference string      // if set, only these
+	Status    shop.Status // if set, only these
+	After     shop.OrderID
 	Limit     int
 }
 
 // Records is all that the service does with orders once they are placed.
 type Records interface {
-	Get(ctx context.Context, tenant string, id api.OrderID) (api.Order, error)
+	Get(ctx context.Context, tenant string, id shop.OrderID) (shop.Order, error)
 	// List ends a page early once it holds about 1 MiB of text. Orders is never nil.
-	List(ctx context.Context, q Query) (api.OrderPage, error)
-	Ledger(ctx context.Context, tenant string) (api.Ledger, error)
+	List(ctx context.Context, q Query) (shop.OrderPage, error)
+	Ledger(ctx context.Context, tenant string) (shop.Ledger, error)
 	// MarkPaid is durable on return, and commits whatever becomes of ctx.
-	MarkPaid(ctx context.Context, tenant string, id api.OrderID) error
+	MarkPaid(ctx context.Context, tenant string, id shop.OrderID) error
 	// Origin returns the span that created an order.
-	Origin(ctx context.Context, tenant string, id api.OrderID) (trace.SpanContext, error)
+	Origin(ctx context.Context, tenant string, id shop.OrderID) (trace.SpanContext, error)
 	// Prune removes all of a round's tenant. It leaves an ordinary tenant alone.
 	Prune(ctx context.Context, tenant string) error
 }

@@ -8,26 +8,26 @@ import (
 
 	"go.opentelemetry.io/otel/trace"
 
-	"github.com/retrylab/retrylab/internal/api"
-	"github.com/retrylab/retrylab/internal/attr"
-	"github.com/retrylab/retrylab/internal/door"
 	"github.com/retrylab/retrylab/internal/lane"
-	"github.com/retrylab/retrylab/internal/tally"
+	"github.com/retrylab/retrylab/internal/report/tally"
+	"github.com/retrylab/retrylab/internal/server"
+	"github.com/retrylab/retrylab/internal/shop"
+	"github.com/retrylab/retrylab/internal/tracing/attr"
 )
 
 // New makes the payment service's handler.
-func New(process door.Process, store Store) http.Handler {
-	d := door.New(api.Payments, process, func(pass *lane.Pass, _ *tally.Recorder) *till {
+func New(process server.Process, store Store) http.Handler {
+	d := server.New(shop.Payments, process, func(pass *lane.Pass, _ *tally.Recorder) *till {
 		return &till{Process: process, store: store, settings: pass.Payments}
 	})
-	d.Handle(api.PlaceCharge, (*till).charge)
-	d.Handle(api.ListCharges, (*till).list)
+	d.Handle(shop.PlaceCharge, (*till).charge)
+	d.Handle(shop.ListCharges, (*till).list)
 	return d
 }
 
 // till is the payment service as one lane meets it.
 type till struct {
-	door.Process
+	server.Process
 	store    Store
 	settings lane.Payments
 }
@@ -38,39 +38,39 @@ func (*till) Settle(context.Context, *lane.Pass) {}
 
 func (t *till) Release(ctx context.Context, tenant string) error { return t.store.Prune(ctx, tenant) }
 
-func (t *till) charge(ctx context.Context, r *door.Request) api.Answer {
+func (t *till) charge(ctx context.Context, r *server.Request) shop.Answer {
 	request := Request{Tenant: r.Pass.Tenant, Intent: r.Path.Intent, PruneAt: r.PruneAt()}
-	var problem *api.Problem
-	if request.Key, problem = api.ParseKey(r.HTTP.Header); problem != nil {
+	var problem *shop.Problem
+	if request.Key, problem = shop.ParseKey(r.HTTP.Header); problem != nil {
 		return problem.Answer()
 	}
-	if request.Draft, problem = api.DecodeCharge(r.Body); problem != nil {
+	if request.Draft, problem = shop.DecodeCharge(r.Body); problem != nil {
 		return problem.Answer()
 	}
 	var charged Charged
-	err := r.Store(ctx, "charge", func(ctx context.Context, span trace.SpanContext) (_ door.Stored, err error) {
+	err := r.Store(ctx, "charge", func(ctx context.Context, span trace.SpanContext) (_ server.Stored, err error) {
 		if err = r.Work(ctx, t.settings.Work); err == nil {
 			request.Origin = span
 			charged, err = t.store.Charge(ctx, request)
 		}
-		return door.Stored{Outcome: charged.Outcome, ID: attr.ChargeID.String(charged.Charge.ID.String()), Origin: charged.Origin}, err
+		return server.Stored{Outcome: charged.Outcome, ID: attr.ChargeID.String(charged.Charge.ID.String()), Origin: charged.Origin}, err
 	})
 	switch {
 	case err != nil:
 		return t.Failure(err)
-	case charged.Outcome == api.Refused:
-		return api.KeyReused.Problem("this key made " + charged.Charge.ID.String() + ", a different charge").Answer()
+	case charged.Outcome == shop.Refused:
+		return shop.KeyReused.Problem("this key made " + charged.Charge.ID.String() + ", a different charge").Answer()
 	default:
-		return api.Stored(charged.Outcome, charged.Charge)
+		return shop.Stored(charged.Outcome, charged.Charge)
 	}
 }
 
-func (t *till) list(ctx context.Context, r *door.Request) api.Answer {
-	var after api.ChargeID
+func (t *till) list(ctx context.Context, r *server.Request) shop.Answer {
+	var after shop.ChargeID
 	limit, problem := r.Page(&after)
 	if problem != nil {
 		return problem.Answer()
 	}
 	page, err := t.store.List(ctx, r.Pass.Tenant, after, limit)
-	return door.Found(ctx, t.Process, page, err)
+	return server.Found(ctx, t.Process, page, err)
 }

@@ -6,7 +6,7 @@ import (
 
 	"go.opentelemetry.io/otel/trace"
 
-	"github.com/retrylab/retrylab/internal/api"
+	"github.com/retrylab/retrylab/internal/shop"
 )
 
 // Store keeps charges under the same key rules as orders.
@@ -15,7 +15,7 @@ type Store interface {
 	// the charge commits whatever becomes of ctx. Any other error leaves the effect unknown.
 	Charge(ctx context.Context, r Request) (Charged, error)
 	// List returns a page of a tenant's charges. Charges is never nil.
-	List(ctx context.Context, tenant string, after api.ChargeID, limit int) (api.ChargePage, error)
+	List(ctx context.Context, tenant string, after shop.ChargeID, limit int) (shop.ChargePage, error)
 	// Prune removes all of a round's tenant. It leaves an ordinary tenant alone.
 	Prune(ctx context.Context, tenant string) error
 }
@@ -23,8 +23,8 @@ type Store interface {
 // Request is one request to charge for an order.
 type Request struct {
 	Tenant string
-	Draft  api.ChargeDraft
-	Key    string // kept for api.KeyTTL
+	Draft  shop.ChargeDraft
+	Key    string // kept for shop.KeyTTL
 	Intent int
 	// Origin is the span that creates the charge, for replays to link to.
 	Origin trace.SpanContext
@@ -34,7 +34,7 @@ type Request struct {
 
 // Charged is what became of a request. Its outcome is refused if the key belongs to another charge.
 type Charged struct {
-	Outcome api.Outcome
-	Charge  api.Charge
+	Outcome shop.Outcome
+	Charge  shop.Charge
 	Origin  trace.SpanContext
 }

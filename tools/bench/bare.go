@@ -14,8 +14,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/retrylab/retrylab/internal/api"
-	"github.com/retrylab/retrylab/internal/stack"
+	"github.com/retrylab/retrylab/internal/launch/stack"
+	"github.com/retrylab/retrylab/internal/shop"
 )
 
 // The bare chain has retrylab's three processes, pools and bodies, and nothing else: no token,
@@ -76,7 +76,7 @@ func bareProxy(url string) http.HandlerFunc {
 	post := barePoster(url)
 	return func(w http.ResponseWriter, r *http.Request) {
 		if body, err := io.ReadAll(r.Body); err == nil {
-			status, answer := post(r.Context(), r.Header.Get(api.HeaderKey), body)
+			status, answer := post(r.Context(), r.Header.Get(shop.HeaderKey), body)
 			answerBare(w, status, answer)
 		}
 	}
@@ -97,7 +97,7 @@ func barePoster(url string) func(ctx context.Context, key string, body []byte) (
 			return http.StatusBadGateway, nil
 		}
 		request.Header.Set("Content-Type", "application/json")
-		request.Header.Set(api.HeaderKey, key)
+		request.Header.Set(shop.HeaderKey, key)
 		response, err := transport.RoundTrip(request)
 		if err != nil {
 			return http.StatusBadGateway, nil

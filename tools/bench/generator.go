@@ -13,9 +13,9 @@ import (
 
 	vegeta "github.com/tsenart/vegeta/v12/lib"
 
-	"github.com/retrylab/retrylab/internal/api"
-	"github.com/retrylab/retrylab/internal/datadir"
-	"github.com/retrylab/retrylab/internal/stack"
+	"github.com/retrylab/retrylab/internal/launch/datadir"
+	"github.com/retrylab/retrylab/internal/launch/stack"
+	"github.com/retrylab/retrylab/internal/shop"
 )
 
 // generator holds the whole life of the `run` process, its audit included, against vegeta's.
@@ -59,7 +59,7 @@ func attack(ctx context.Context, t task) played {
 	orders := func(target *vegeta.Target) error {
 		target.Method, target.URL = http.MethodPost, t.URL+"/orders"
 		target.Body = fmt.Appendf(nil, draftJSON, sent.Add(1))
-		target.Header = http.Header{"Authorization": {"Bearer " + t.Token}, "Content-Type": {"application/json"}, api.HeaderKey: {rand.Text()}}
+		target.Header = http.Header{"Authorization": {"Bearer " + t.Token}, "Content-Type": {"application/json"}, shop.HeaderKey: {rand.Text()}}
 		return nil
 	}
 	attacker := vegeta.NewAttacker()

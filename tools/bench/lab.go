@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/retrylab/retrylab/internal/fault"
-	"github.com/retrylab/retrylab/internal/stack"
+	"github.com/retrylab/retrylab/internal/launch/stack"
 )
 
 // page times the board, and the report that the lab draws on request.

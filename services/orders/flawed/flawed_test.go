@@ -6,9 +6,9 @@ import (
 	"testing"
 	"testing/synctest"
 
-	"github.com/retrylab/retrylab/internal/api"
-	"github.com/retrylab/retrylab/internal/database"
 	"github.com/retrylab/retrylab/internal/fault"
+	"github.com/retrylab/retrylab/internal/shop"
+	"github.com/retrylab/retrylab/internal/shop/database"
 	"github.com/retrylab/retrylab/services/orders"
 	"github.com/retrylab/retrylab/services/orders/flawed"
 	"github.com/retrylab/retrylab/services/orders/sqlite"
@@ -47,7 +47,7 @@ func TestKeyAfterOrderOwnsUpToAnOrderWhoseKeyANeighboursCrashCutOff(t *testing.T
 		synctest.Wait()
 		close(held)
 		synctest.Wait()
-		if !errors.Is(err, fault.ErrHalted) || placed.Outcome != api.Created {
+		if !errors.Is(err, fault.ErrHalted) || placed.Outcome != shop.Created {
 			t.Fatalf("Place = %q, %v; want the created order, and the halt", placed.Outcome, err)
 		}
 		_, err = db.Get(t.Context(), "acme", placed.Order.ID)

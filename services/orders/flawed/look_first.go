@@ -3,8 +3,8 @@ package flawed
 import (
 	"context"
 
-	"github.com/retrylab/retrylab/internal/api"
-	"github.com/retrylab/retrylab/internal/database"
+	"github.com/retrylab/retrylab/internal/shop"
+	"github.com/retrylab/retrylab/internal/shop/database"
 	"github.com/retrylab/retrylab/services/orders"
 	"github.com/retrylab/retrylab/services/orders/sqlite"
 )
@@ -43,7 +43,7 @@ func (s lookFirst) look(ctx context.Context, p orders.Placement) (orders.Placed,
 
 // storeKey notes the key of a new order. It leaves key_enforced NULL, so no constraint checks it.
 func storeKey(tx *database.Tx, p orders.Placement, placed orders.Placed) error {
-	if placed.Outcome != api.Created {
+	if placed.Outcome != shop.Created {
 		return nil
 	}
 	_, err := tx.Exec("UPDATE orders SET key = ?, key_expires_at = ? WHERE id = ?",

@@ -5,7 +5,7 @@ package flawed
 import (
 	"context"
 
-	"github.com/retrylab/retrylab/internal/database"
+	"github.com/retrylab/retrylab/internal/shop/database"
 	"github.com/retrylab/retrylab/services/orders"
 	"github.com/retrylab/retrylab/services/orders/sqlite"
 )

@@ -9,8 +9,8 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/retrylab/retrylab/internal/api"
-	"github.com/retrylab/retrylab/internal/database"
+	"github.com/retrylab/retrylab/internal/shop"
+	"github.com/retrylab/retrylab/internal/shop/database"
 	"github.com/retrylab/retrylab/services/orders"
 	"github.com/retrylab/retrylab/services/orders/storetest"
 )
@@ -49,7 +49,7 @@ func benchmarkPlace(b *testing.B, filled string, groupSize int) {
 			for n := next.Add(1); n <= int64(b.N); n = next.Add(1) {
 				p := storetest.Placement(benchTenant, rand.Text())
 				p.Draft.Reference = strconv.FormatInt(1_000_000+n, 10)
-				if placed, err := db.Place(b.Context(), p); err != nil || placed.Outcome != api.Created {
+				if placed, err := db.Place(b.Context(), p); err != nil || placed.Outcome != shop.Created {
 					b.Errorf("Place = %q, %v", placed.Outcome, err)
 					return
 				}
@@ -63,7 +63,7 @@ func benchmarkPlace(b *testing.B, filled string, groupSize int) {
 func BenchmarkRead(b *testing.B) {
 	for _, stored := range []int{50_000, 500_000} {
 		b.Run(fmt.Sprintf("stored=%d", stored), func(b *testing.B) {
-			path, middle := fill(b, stored), api.OrderID(stored/2)
+			path, middle := fill(b, stored), shop.OrderID(stored/2)
 			db := opened(b, path)
 			measure := func(name string, read func() error) {
 				b.Run("read="+name, func(b *testing.B) {
@@ -79,7 +79,7 @@ func BenchmarkRead(b *testing.B) {
 			measure("get", func() error { _, err := db.Get(b.Context(), benchTenant, middle); return err })
 			measure("ledger", func() error { _, err := db.Ledger(b.Context(), benchTenant); return err })
 			measure("reference", list(orders.Query{Reference: strconv.Itoa(int(middle))}))
-			measure("pending", list(orders.Query{Status: api.Pending}))
+			measure("pending", list(orders.Query{Status: shop.Pending}))
 			measure("page", list(orders.Query{After: middle}))
 			measure("open", func() error { return opened(b, path).Close() })
 		})

@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/retrylab/retrylab/internal/api"
+	"github.com/retrylab/retrylab/internal/shop"
 	"github.com/retrylab/retrylab/services/orders/storetest"
 )
 
@@ -13,14 +13,14 @@ import (
 func TestFileOfFormat1OpensWhole(t *testing.T) {
 	db := opened(t, storetest.Copy(t, "testdata/format-1.db"))
 	usual := storetest.Placement("acme", "").Draft
-	large := api.Draft{Tenant: "acme", AmountCents: 10_000_000_000, Book: "红楼梦\x00📚", Quantity: 3, Reference: "17"}
+	large := shop.Draft{Tenant: "acme", AmountCents: 10_000_000_000, Book: "红楼梦\x00📚", Quantity: 3, Reference: "17"}
 	stored := storetest.Audit(t, db, "acme")
-	want := []api.Order{
-		{ID: 1, Draft: usual, Intent: 17, Status: api.Placed},
-		{ID: 2, Draft: large, Intent: 17, Status: api.Pending},
-		{ID: 3, Draft: usual, Intent: 17, Status: api.Paid},
+	want := []shop.Order{
+		{ID: 1, Draft: usual, Intent: 17, Status: shop.Placed},
+		{ID: 2, Draft: large, Intent: 17, Status: shop.Pending},
+		{ID: 3, Draft: usual, Intent: 17, Status: shop.Paid},
 	}
-	if !slices.EqualFunc(stored, want, func(got, want api.Order) bool {
+	if !slices.EqualFunc(stored, want, func(got, want shop.Order) bool {
 		want.CreatedAt = got.CreatedAt
 		return got == want && got.CreatedAt.Format(time.DateOnly) == "2027-01-02"
 	}) {
@@ -30,7 +30,7 @@ func TestFileOfFormat1OpensWhole(t *testing.T) {
 		p := storetest.Placement("acme", string(order.Status))
 		p.Draft = order.Draft
 		placed, err := db.Place(t.Context(), p)
-		if err != nil || placed.Outcome != api.Replayed || placed.Order != order || !placed.Origin.Equal(storetest.Span(1)) {
+		if err != nil || placed.Outcome != shop.Replayed || placed.Order != order || !placed.Origin.Equal(storetest.Span(1)) {
 			t.Errorf("the repeat of %s gave %+v, %v", order.ID, placed, err)
 		}
 	}

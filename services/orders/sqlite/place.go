@@ -4,9 +4,9 @@ import (
 	"context"
 	"time"
 
-	"github.com/retrylab/retrylab/internal/api"
-	"github.com/retrylab/retrylab/internal/database"
 	"github.com/retrylab/retrylab/internal/fault"
+	"github.com/retrylab/retrylab/internal/shop"
+	"github.com/retrylab/retrylab/internal/shop/database"
 	"github.com/retrylab/retrylab/services/orders"
 )
 
@@ -61,7 +61,7 @@ func KeyOf(p orders.Placement) database.Key {
 // KeyExpiry is the key_expires_at of a key stored at now. A placement with no KeyTTL gets the API's.
 func KeyExpiry(p orders.Placement, now time.Time) int64 {
 	if p.KeyTTL == 0 {
-		p.KeyTTL = api.KeyTTL
+		p.KeyTTL = shop.KeyTTL
 	}
 	return now.Add(p.KeyTTL).UnixMicro()
 }

@@ -12,8 +12,8 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/retrylab/retrylab/internal/api"
 	"github.com/retrylab/retrylab/internal/fault"
+	"github.com/retrylab/retrylab/internal/shop"
 	"github.com/retrylab/retrylab/services/orders/storetest"
 )
 
@@ -82,8 +82,8 @@ func (c *child) send(t *testing.T, lines ...string) {
 
 type answer struct {
 	key     string
-	outcome api.Outcome
-	id      api.OrderID
+	outcome shop.Outcome
+	id      shop.OrderID
 }
 
 func (c *child) answers(t *testing.T, n int) []answer {
@@ -109,7 +109,7 @@ func numbers(n int) []string {
 // storedOnce checks that no key has two orders and that every answer names its key's, and counts the orders.
 func storedOnce(t *testing.T, path string, answers []answer) int {
 	t.Helper()
-	ids := map[string]api.OrderID{}
+	ids := map[string]shop.OrderID{}
 	for _, order := range storetest.Audit(t, opened(t, path), "acme") {
 		if first := ids[order.Reference]; first != 0 {
 			t.Errorf("key %s has the orders %s and %s", order.Reference, first, order.ID)
@@ -131,11 +131,11 @@ func TestTwoProcessesStartingOnAnEmptyFolderCreateEachOrderOnce(t *testing.T) {
 	one.send(t, numbers(keys)...)
 	other.send(t, numbers(keys)...)
 	answers := append(one.answers(t, keys), other.answers(t, keys)...)
-	outcomes := map[api.Outcome]int{}
+	outcomes := map[shop.Outcome]int{}
 	for _, a := range answers {
 		outcomes[a.outcome]++
 	}
-	if stored := storedOnce(t, path, answers); stored != keys || outcomes[api.Created] != keys || outcomes[api.Replayed] != keys {
+	if stored := storedOnce(t, path, answers); stored != keys || outcomes[shop.Created] != keys || outcomes[shop.Replayed] != keys {
 		t.Errorf("%d orders are stored, and the answers were %v", stored, outcomes)
 	}
 }
@@ -160,7 +160,7 @@ func TestKilledProcessesLoseNoConfirmedOrder(t *testing.T) {
 }
 
 func TestKeyIsNotStuckAfterAKill(t *testing.T) {
-	for at, want := range map[fault.Point]api.Outcome{fault.BeforeCommit: api.Created, fault.AfterOrder: api.Replayed} {
+	for at, want := range map[fault.Point]shop.Outcome{fault.BeforeCommit: shop.Created, fault.AfterOrder: shop.Replayed} {
 		path := filepath.Join(t.TempDir(), "orders.db")
 		dying, restarted := startChild(t, path), startChild(t, path)
 		dying.send(t, "key "+string(at))

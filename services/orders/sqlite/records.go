@@ -8,32 +8,32 @@ import (
 
 	"go.opentelemetry.io/otel/trace"
 
-	"github.com/retrylab/retrylab/internal/api"
-	"github.com/retrylab/retrylab/internal/database"
+	"github.com/retrylab/retrylab/internal/shop"
+	"github.com/retrylab/retrylab/internal/shop/database"
 	"github.com/retrylab/retrylab/services/orders"
 )
 
 // Get returns one of the tenant's orders, or orders.ErrNotFound.
-func (db *DB) Get(ctx context.Context, tenant string, id api.OrderID) (api.Order, error) {
+func (db *DB) Get(ctx context.Context, tenant string, id shop.OrderID) (shop.Order, error) {
 	placed, err := replay(db.file.QueryRow(ctx, selectOrder, int64(id), tenant))
 	return placed.Order, err
 }
 
 // Origin returns the span that created one of the tenant's orders, or orders.ErrNotFound.
-func (db *DB) Origin(ctx context.Context, tenant string, id api.OrderID) (trace.SpanContext, error) {
+func (db *DB) Origin(ctx context.Context, tenant string, id shop.OrderID) (trace.SpanContext, error) {
 	placed, err := replay(db.file.QueryRow(ctx, selectOrder, int64(id), tenant))
 	return placed.Origin, err
 }
 
 // List returns a page of the tenant's orders, oldest first.
-func (db *DB) List(ctx context.Context, q orders.Query) (api.OrderPage, error) {
+func (db *DB) List(ctx context.Context, q orders.Query) (shop.OrderPage, error) {
 	query, args := listQuery(q)
-	found, more, err := database.Page(ctx, db.file, q.Limit, func(row database.Row) (api.Order, int, error) {
+	found, more, err := database.Page(ctx, db.file, q.Limit, func(row database.Row) (shop.Order, int, error) {
 		placed, err := replay(row)
 		o := placed.Order
 		return o, len(o.Tenant) + sizeInJSON(o.Book) + sizeInJSON(o.Reference), err
 	}, query, args...)
-	page := api.OrderPage{Orders: found}
+	page := shop.OrderPage{Orders: found}
 	if more {
 		page.Next = found[len(found)-1].ID
 	}
@@ -56,7 +56,7 @@ func listQuery(q orders.Query) (query string, args []any) {
 	switch {
 	case q.Reference != "":
 		query, args = byReference, []any{q.Tenant, q.Reference}
-	case q.Status == api.Pending:
+	case q.Status == shop.Pending:
 		query, args = " INDEXED BY orders_pending WHERE tenant = ? AND status = 'pending'", []any{q.Tenant}
 	default:
 		query, args = " INDEXED BY orders_by_tenant WHERE tenant = ?", []any{q.Tenant}
@@ -68,18 +68,18 @@ func listQuery(q orders.Query) (query string, args []any) {
 }
 
 // Ledger returns the tenant's running total, which is zero for a tenant with no orders.
-func (db *DB) Ledger(ctx context.Context, tenant string) (api.Ledger, error) {
-	var ledger api.Ledger
+func (db *DB) Ledger(ctx context.Context, tenant string) (shop.Ledger, error) {
+	var ledger shop.Ledger
 	err := db.file.QueryRow(ctx, "SELECT orders, total_cents FROM tenants WHERE name = ?", tenant).
 		Scan(&ledger.Orders, &ledger.TotalCents)
 	if errors.Is(err, sql.ErrNoRows) {
-		return api.Ledger{}, nil
+		return shop.Ledger{}, nil
 	}
 	return ledger, err
 }
 
 // MarkPaid sets the status of one of the tenant's orders, or returns orders.ErrNotFound.
-func (db *DB) MarkPaid(ctx context.Context, tenant string, id api.OrderID) error {
+func (db *DB) MarkPaid(ctx context.Context, tenant string, id shop.OrderID) error {
 	var changed int64
 	err := db.file.Write(context.WithoutCancel(ctx), func(tx *database.Tx) error {
 		result, err := tx.Exec("UPDATE orders SET status = 'paid' WHERE id = ? AND tenant = ?", int64(id), tenant)

@@ -6,8 +6,8 @@ import (
 	"errors"
 	"time"
 
-	"github.com/retrylab/retrylab/internal/api"
-	"github.com/retrylab/retrylab/internal/database"
+	"github.com/retrylab/retrylab/internal/shop"
+	"github.com/retrylab/retrylab/internal/shop/database"
 	"github.com/retrylab/retrylab/services/orders"
 )
 
@@ -60,8 +60,8 @@ func columns(p orders.Placement, now time.Time) []any {
 // enter adds a new order to its tenant's ledger.
 func enter(tx *database.Tx, p orders.Placement, id int64, now time.Time) (orders.Placed, error) {
 	_, err := tx.Exec(addToLedger, p.Draft.Tenant, database.OptionalTime(p.PruneAt), p.Draft.AmountCents)
-	order := api.Order{ID: api.OrderID(id), Draft: p.Draft, Intent: p.Intent, Status: p.Status, CreatedAt: now}
-	return orders.Placed{Outcome: api.Created, Order: order, Origin: p.Origin}, err
+	order := shop.Order{ID: shop.OrderID(id), Draft: p.Draft, Intent: p.Intent, Status: p.Status, CreatedAt: now}
+	return orders.Placed{Outcome: shop.Created, Order: order, Origin: p.Origin}, err
 }
 
 // knownReference returns the id of the order that UniqueReference replays, or 0.
@@ -76,7 +76,7 @@ func knownReference(tx *database.Tx, p orders.Placement) (int64, error) {
 func repeat(row database.Row, p orders.Placement) (orders.Placed, error) {
 	placed, err := replay(row)
 	if err == nil && placed.Order.Draft != p.Draft {
-		placed.Outcome = api.Refused
+		placed.Outcome = shop.Refused
 	}
 	return placed, err
 }
@@ -84,7 +84,7 @@ func repeat(row database.Row, p orders.Placement) (orders.Placed, error) {
 // replay reads a row of selectOrders.
 func replay(row database.Row) (orders.Placed, error) {
 	var (
-		o         api.Order
+		o         shop.Order
 		createdAt int64
 		origin    []byte
 	)
@@ -97,5 +97,5 @@ func replay(row database.Row) (orders.Placed, error) {
 		return orders.Placed{}, err
 	}
 	o.CreatedAt = database.Time(createdAt)
-	return orders.Placed{Outcome: api.Replayed, Order: o, Origin: database.DecodeOrigin(origin)}, nil
+	return orders.Placed{Outcome: shop.Replayed, Order: o, Origin: database.DecodeOrigin(origin)}, nil
 }

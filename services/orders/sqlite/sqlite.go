@@ -5,7 +5,7 @@ import (
 	"context"
 	"embed"
 
-	"github.com/retrylab/retrylab/internal/database"
+	"github.com/retrylab/retrylab/internal/shop/database"
 	"github.com/retrylab/retrylab/services/orders"
 )
 

@@ -15,8 +15,8 @@ import (
 	"go.uber.org/goleak"
 	"pgregory.net/rapid"
 
-	"github.com/retrylab/retrylab/internal/api"
-	"github.com/retrylab/retrylab/internal/database"
+	"github.com/retrylab/retrylab/internal/shop"
+	"github.com/retrylab/retrylab/internal/shop/database"
 	"github.com/retrylab/retrylab/services/orders"
 	"github.com/retrylab/retrylab/services/orders/storetest"
 )
@@ -25,10 +25,10 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 func fresh(tb testing.TB) *DB { return opened(tb, filepath.Join(tb.TempDir(), "orders.db")) }
 
-func create(t *testing.T, db *DB, p orders.Placement) api.Order {
+func create(t *testing.T, db *DB, p orders.Placement) shop.Order {
 	t.Helper()
 	placed, err := db.Place(t.Context(), p)
-	if err != nil || placed.Outcome != api.Created {
+	if err != nil || placed.Outcome != shop.Created {
 		t.Fatalf("Place = %q, %v; want it created", placed.Outcome, err)
 	}
 	return placed.Order
@@ -46,26 +46,26 @@ func TestAnyPlacementsAndQueriesAgreeWithAModel(t *testing.T) {
 	text := rapid.OneOf(rapid.SampledFrom([]string{"", "a", "A", "a\x00", "a\x00b", "1", "01"}), rapid.String())
 	rapid.Check(t, func(r *rapid.T) {
 		tenant := rand.Text()
-		var stored []api.Order
-		byKey := map[string]api.Order{}
+		var stored []shop.Order
+		byKey := map[string]shop.Order{}
 		for range rapid.IntRange(0, 8).Draw(r, "placements") {
 			p := storetest.Placement(tenant, text.Draw(r, "key"))
 			p.Draft.Book, p.Draft.Reference = text.Draw(r, "book"), text.Draw(r, "reference")
-			p.Status = rapid.SampledFrom([]api.Status{api.Placed, api.Pending}).Draw(r, "status")
+			p.Status = rapid.SampledFrom([]shop.Status{shop.Placed, shop.Pending}).Draw(r, "status")
 			p.UniqueReference = rapid.Bool().Draw(r, "unique")
 			got, err := db.Place(t.Context(), p)
 
 			holder, held := byKey[p.Key]
-			known := slices.IndexFunc(stored, func(o api.Order) bool { return o.Reference == p.Draft.Reference })
-			outcome, order := api.Replayed, holder
+			known := slices.IndexFunc(stored, func(o shop.Order) bool { return o.Reference == p.Draft.Reference })
+			outcome, order := shop.Replayed, holder
 			switch {
 			case held && holder.Draft != p.Draft:
-				outcome = api.Refused
+				outcome = shop.Refused
 			case held:
 			case p.UniqueReference && p.Draft.Reference != "" && known >= 0:
 				order = stored[known]
 			default:
-				outcome, order = api.Created, got.Order
+				outcome, order = shop.Created, got.Order
 				order.Draft, order.Status = p.Draft, p.Status
 				byKey[p.Key], stored = order, append(stored, order)
 			}
@@ -77,10 +77,10 @@ func TestAnyPlacementsAndQueriesAgreeWithAModel(t *testing.T) {
 		q := orders.Query{
 			Tenant:    tenant,
 			Reference: text.Draw(r, "wanted reference"),
-			Status:    rapid.SampledFrom([]api.Status{"", api.Placed, api.Pending}).Draw(r, "wanted status"),
+			Status:    rapid.SampledFrom([]shop.Status{"", shop.Placed, shop.Pending}).Draw(r, "wanted status"),
 			Limit:     rapid.IntRange(1, 4).Draw(r, "limit"),
 		}
-		want := slices.DeleteFunc(stored, func(o api.Order) bool {
+		want := slices.DeleteFunc(stored, func(o shop.Order) bool {
 			return (q.Reference != "" && o.Reference != q.Reference) || (q.Status != "" && o.Status != q.Status)
 		})
 		for more := true; more; {
@@ -121,15 +121,15 @@ func TestOrderIsUndoneWhenItsLedgerCannotTakeIt(t *testing.T) {
 func TestPaidOrderReplaysAsPaidAndIsNoLongerPending(t *testing.T) {
 	db := fresh(t)
 	p := storetest.Placement("acme", "a")
-	p.Status = api.Pending
+	p.Status = shop.Pending
 	id := create(t, db, p).ID
 	left, leave := context.WithCancel(t.Context())
 	leave()
 	storetest.Must(t, db.MarkPaid(left, "acme", id))
 	placed, placeErr := db.Place(t.Context(), p)
-	pending, listErr := db.List(t.Context(), orders.Query{Tenant: "acme", Status: api.Pending, Limit: 1})
+	pending, listErr := db.List(t.Context(), orders.Query{Tenant: "acme", Status: shop.Pending, Limit: 1})
 	storetest.Must(t, errors.Join(placeErr, listErr))
-	if placed.Order.Status != api.Paid || len(pending.Orders) != 0 {
+	if placed.Order.Status != shop.Paid || len(pending.Orders) != 0 {
 		t.Errorf("replayed %+v with %+v pending", placed.Order, pending.Orders)
 	}
 }
@@ -138,7 +138,7 @@ func TestPageOfLargeOrdersEndsAtAboutAMebibyte(t *testing.T) {
 	db := fresh(t)
 	for i := range 20 {
 		p := storetest.Placement("acme", strconv.Itoa(i))
-		p.Draft.Book = strings.Repeat("x", api.MaxBody)
+		p.Draft.Book = strings.Repeat("x", shop.MaxBody)
 		create(t, db, p)
 	}
 	page, err := db.List(t.Context(), orders.Query{Tenant: "acme", Limit: 100})
@@ -153,10 +153,10 @@ func TestPageOfLargeOrdersEndsAtAboutAMebibyte(t *testing.T) {
 func TestEveryPageSeeksToItsStartAndNeedsNoSort(t *testing.T) {
 	db := fresh(t)
 	for q, want := range map[orders.Query]string{
-		{}:                                     "orders_by_tenant (tenant=? AND rowid>?)",
-		{Status: api.Pending}:                  "orders_pending (tenant=? AND rowid>?)",
-		{Reference: "17"}:                      "orders_by_reference (tenant=? AND reference=? AND rowid>?)",
-		{Reference: "17", Status: api.Pending}: "orders_by_reference (tenant=? AND reference=? AND rowid>?)",
+		{}:                                      "orders_by_tenant (tenant=? AND rowid>?)",
+		{Status: shop.Pending}:                  "orders_pending (tenant=? AND rowid>?)",
+		{Reference: "17"}:                       "orders_by_reference (tenant=? AND reference=? AND rowid>?)",
+		{Reference: "17", Status: shop.Pending}: "orders_by_reference (tenant=? AND reference=? AND rowid>?)",
 	} {
 		query, args := listQuery(q)
 		plan, _, err := database.Page(t.Context(), db.file, 10, func(row database.Row) (step string, _ int, err error) {
@@ -185,7 +185,7 @@ func TestPruningTakesOnlyRoundsAndReusesNoID(t *testing.T) {
 		{"pruned", []time.Time{future, future}, 0},
 		{"past", []time.Time{past, past}, 0},
 	}
-	var last api.OrderID
+	var last shop.OrderID
 	for _, tenant := range tenants {
 		for i, at := range tenant.pruneAt {
 			p := storetest.Placement(tenant.name, strconv.Itoa(i))

@@ -6,16 +6,16 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/retrylab/retrylab/internal/api"
 	"github.com/retrylab/retrylab/internal/fault"
+	"github.com/retrylab/retrylab/internal/shop"
 )
 
 func storesWhatItConfirms(s *subject) error {
 	p := Placement(tenant, "钥匙 '; --")
-	p.Draft.Book, p.Draft.Reference, p.Status = "a\x00b 📚 \ufeff\r\n", "\x00007", api.Pending
+	p.Draft.Book, p.Draft.Reference, p.Status = "a\x00b 📚 \ufeff\r\n", "\x00007", shop.Pending
 	before := time.Now().Truncate(time.Microsecond)
-	placed := s.place(p, api.Created)
-	want := api.Order{ID: 1, Draft: p.Draft, Intent: p.Intent, Status: p.Status, CreatedAt: placed.Order.CreatedAt}
+	placed := s.place(p, shop.Created)
+	want := shop.Order{ID: 1, Draft: p.Draft, Intent: p.Intent, Status: p.Status, CreatedAt: placed.Order.CreatedAt}
 	if placed.Order != want || want.CreatedAt.Before(before) || want.CreatedAt.After(time.Now()) {
 		return fmt.Errorf("confirmed %+v, want %+v created just now", placed.Order, want)
 	}
@@ -52,7 +52,7 @@ func (s *subject) endsWith(ctx context.Context, want error, work func(context.Co
 	if _, err := s.store.Place(ctx, p); !errors.Is(err, want) {
 		return fmt.Errorf("got %w, want %w", err, want)
 	}
-	s.place(Placement(tenant, "key"), api.Created)
+	s.place(Placement(tenant, "key"), shop.Created)
 	return s.holds(1)
 }
 
@@ -73,7 +73,7 @@ func worksOnEveryRequest(s *subject) error {
 }
 
 // survivesCrash halts a placement, which has the first outcome, and retries it after a restart.
-func survivesCrash(at fault.Point, halted, retried api.Outcome) func(*subject) error {
+func survivesCrash(at fault.Point, halted, retried shop.Outcome) func(*subject) error {
 	return func(s *subject) error {
 		p := Placement(tenant, "key")
 		p.HaltAt = at
@@ -94,9 +94,9 @@ func survivesCrash(at fault.Point, halted, retried api.Outcome) func(*subject) e
 
 func haltsOnARepeat(s *subject) error {
 	p := referenced("key", "17") // so that even a store with no keys replays it
-	s.place(p, api.Created)
-	for at, outcome := range map[fault.Point]api.Outcome{
-		fault.BeforeCommit: "", fault.AfterOrder: api.Replayed, fault.AfterCommit: api.Replayed,
+	s.place(p, shop.Created)
+	for at, outcome := range map[fault.Point]shop.Outcome{
+		fault.BeforeCommit: "", fault.AfterOrder: shop.Replayed, fault.AfterCommit: shop.Replayed,
 	} {
 		p.HaltAt = at
 		s.place(p, outcome)

@@ -10,18 +10,18 @@ import (
 
 	"go.opentelemetry.io/otel/trace"
 
-	"github.com/retrylab/retrylab/internal/api"
+	"github.com/retrylab/retrylab/internal/shop"
 	"github.com/retrylab/retrylab/services/orders"
 )
 
 // Placement is a valid order of 1200 cents. Equal arguments give equal placements.
 func Placement(tenant, key string) orders.Placement {
 	return orders.Placement{
-		Draft:  api.Draft{Tenant: tenant, AmountCents: 1200, Synthetic: true, Book: "Moby-Dick", Quantity: 1},
+		Draft:  shop.Draft{Tenant: tenant, AmountCents: 1200, Synthetic: true, Book: "Moby-Dick", Quantity: 1},
 		Key:    key,
 		KeyTTL: time.Hour,
 		Intent: 17,
-		Status: api.Placed,
+		Status: shop.Placed,
 		Origin: Span(1),
 	}
 }
@@ -55,11 +55,11 @@ func Copy(tb testing.TB, path string) string {
 }
 
 // Audit returns all of a tenant's orders, and fails the test unless the ledger equals them.
-func Audit(tb testing.TB, records orders.Records, tenant string) []api.Order {
+func Audit(tb testing.TB, records orders.Records, tenant string) []shop.Order {
 	tb.Helper()
 	var (
-		all  []api.Order
-		rows api.Ledger
+		all  []shop.Order
+		rows shop.Ledger
 	)
 	for query := (orders.Query{Tenant: tenant, Limit: 500}); ; {
 		page, err := records.List(tb.Context(), query)

@@ -7,40 +7,40 @@ import (
 	"sync"
 	"time"
 
-	"github.com/retrylab/retrylab/internal/api"
+	"github.com/retrylab/retrylab/internal/shop"
 	"github.com/retrylab/retrylab/services/orders"
 )
 
 func replaysARepeat(s *subject) error {
 	p := Placement(tenant, "key")
-	return s.answers(p, api.Replayed, s.place(p, api.Created))
+	return s.answers(p, shop.Replayed, s.place(p, shop.Created))
 }
 
 func refusesAChangedOrder(s *subject) error {
-	first := s.place(Placement(tenant, "key"), api.Created)
-	for _, change := range []func(*api.Draft){
-		func(d *api.Draft) { d.AmountCents++ },
-		func(d *api.Draft) { d.Quantity++ },
-		func(d *api.Draft) { d.Synthetic = !d.Synthetic },
-		func(d *api.Draft) { d.Book += "\x00" },
-		func(d *api.Draft) { d.Reference = "17" },
+	first := s.place(Placement(tenant, "key"), shop.Created)
+	for _, change := range []func(*shop.Draft){
+		func(d *shop.Draft) { d.AmountCents++ },
+		func(d *shop.Draft) { d.Quantity++ },
+		func(d *shop.Draft) { d.Synthetic = !d.Synthetic },
+		func(d *shop.Draft) { d.Book += "\x00" },
+		func(d *shop.Draft) { d.Reference = "17" },
 	} {
 		changed := Placement(tenant, "key")
 		change(&changed.Draft)
-		if err := s.answers(changed, api.Refused, first); err != nil {
+		if err := s.answers(changed, shop.Refused, first); err != nil {
 			return err
 		}
 	}
-	return s.answers(Placement(tenant, "key"), api.Replayed, first)
+	return s.answers(Placement(tenant, "key"), shop.Replayed, first)
 }
 
 func renewsAnExpiredKey(s *subject) error {
 	p := Placement(tenant, "key")
 	p.KeyTTL = time.Millisecond
-	s.place(p, api.Created)
+	s.place(p, shop.Created)
 	time.Sleep(2 * p.KeyTTL)
 	p.KeyTTL, p.Draft.Quantity = time.Hour, 2
-	return s.answers(p, api.Replayed, s.place(p, api.Created))
+	return s.answers(p, shop.Replayed, s.place(p, shop.Created))
 }
 
 // makesOneOrderOfOverlap holds every request in its work until all have got that far.
@@ -66,22 +66,22 @@ func makesOneOrderOfOverlap(s *subject) error {
 	if err := s.holds(1); err != nil {
 		return err
 	}
-	outcomes := map[api.Outcome]int{}
+	outcomes := map[shop.Outcome]int{}
 	for _, one := range placed {
 		if one.Order == placed[0].Order {
 			outcomes[one.Outcome]++
 		}
 	}
-	if outcomes[api.Created] != 1 || outcomes[api.Replayed] != requests-1 {
+	if outcomes[shop.Created] != 1 || outcomes[shop.Replayed] != requests-1 {
 		return fmt.Errorf("the answers that name one order are %v", outcomes)
 	}
 	return nil
 }
 
 func keepsTenantsApart(s *subject) error {
-	ours := s.place(Placement(tenant, "key"), api.Created)
-	theirs := s.place(Placement("other", "key"), api.Created)
-	for reader, id := range map[string]api.OrderID{"other": ours.Order.ID, tenant: theirs.Order.ID} {
+	ours := s.place(Placement(tenant, "key"), shop.Created)
+	theirs := s.place(Placement("other", "key"), shop.Created)
+	for reader, id := range map[string]shop.OrderID{"other": ours.Order.ID, tenant: theirs.Order.ID} {
 		_, getErr := s.db.Get(s.Context(), reader, id)
 		_, originErr := s.db.Origin(s.Context(), reader, id)
 		for _, err := range []error{getErr, originErr, s.db.MarkPaid(s.Context(), reader, id)} {
@@ -100,20 +100,20 @@ func referenced(key, reference string) orders.Placement {
 }
 
 func replaysAKnownReference(s *subject) error {
-	first := s.place(referenced("a", "17"), api.Created)
+	first := s.place(referenced("a", "17"), shop.Created)
 	unasked, elsewhere := referenced("b", "17"), referenced("c", "17")
 	unasked.UniqueReference, elsewhere.Draft.Tenant = false, "other"
 	for _, p := range []orders.Placement{unasked, elsewhere, referenced("d", ""), referenced("e", ""), referenced("f", "18")} {
-		s.place(p, api.Created)
+		s.place(p, shop.Created)
 	}
-	return s.answers(referenced("g", "17"), api.Replayed, first)
+	return s.answers(referenced("g", "17"), shop.Replayed, first)
 }
 
 func keyOutranksReference(s *subject) error {
-	first := s.place(referenced("a", "17"), api.Created)
-	s.place(referenced("b", "18"), api.Created)
-	if err := s.answers(referenced("a", "19"), api.Refused, first); err != nil {
+	first := s.place(referenced("a", "17"), shop.Created)
+	s.place(referenced("b", "18"), shop.Created)
+	if err := s.answers(referenced("a", "19"), shop.Refused, first); err != nil {
 		return err
 	}
-	return s.answers(referenced("a", "18"), api.Refused, first)
+	return s.answers(referenced("a", "18"), shop.Refused, first)
 }

@@ -10,8 +10,8 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/retrylab/retrylab/internal/api"
 	"github.com/retrylab/retrylab/internal/fault"
+	"github.com/retrylab/retrylab/internal/shop"
 	"github.com/retrylab/retrylab/services/orders"
 )
 
@@ -36,10 +36,10 @@ func promises() map[Promise]func(*subject) error {
 		KeyOutranksReference:   keyOutranksReference,
 		RenewsAnExpiredKey:     renewsAnExpiredKey,
 		MakesOneOrderOfOverlap: makesOneOrderOfOverlap,
-		SurvivesCrashAtOrder:   survivesCrash(fault.AfterOrder, api.Created, api.Replayed),
-		SurvivesCrashAtCommit:  survivesCrash(fault.AfterCommit, api.Created, api.Replayed),
+		SurvivesCrashAtOrder:   survivesCrash(fault.AfterOrder, shop.Created, shop.Replayed),
+		SurvivesCrashAtCommit:  survivesCrash(fault.AfterCommit, shop.Created, shop.Replayed),
 
-		"makes one order across a crash before the commit": survivesCrash(fault.BeforeCommit, "", api.Created),
+		"makes one order across a crash before the commit": survivesCrash(fault.BeforeCommit, "", shop.Created),
 		"stores the order that it confirms":                storesWhatItConfirms,
 		"keeps tenants apart":                              keepsTenantsApart,
 		"replays a known reference only when asked":        replaysAKnownReference,
@@ -102,7 +102,7 @@ func (s *subject) restart() {
 }
 
 // place ends the test unless the placement has this outcome.
-func (s *subject) place(p orders.Placement, want api.Outcome) orders.Placed {
+func (s *subject) place(p orders.Placement, want shop.Outcome) orders.Placed {
 	s.Helper()
 	placed, err := s.store.Place(s.Context(), p)
 	if err != nil || placed.Outcome != want {
@@ -112,7 +112,7 @@ func (s *subject) place(p orders.Placement, want api.Outcome) orders.Placed {
 }
 
 // answers checks that a placement creates nothing, and has this outcome with the first's order and span.
-func (s *subject) answers(p orders.Placement, want api.Outcome, first orders.Placed) error {
+func (s *subject) answers(p orders.Placement, want shop.Outcome, first orders.Placed) error {
 	s.Helper()
 	before := len(Audit(s, s.db, tenant))
 	p.Intent, p.Origin = p.Intent+1, Span(2)

@@ -3,8 +3,8 @@ package sqlite
 import (
 	"context"
 
-	"github.com/retrylab/retrylab/internal/api"
-	"github.com/retrylab/retrylab/internal/database"
+	"github.com/retrylab/retrylab/internal/shop"
+	"github.com/retrylab/retrylab/internal/shop/database"
 	"github.com/retrylab/retrylab/services/payments"
 )
 
@@ -34,7 +34,7 @@ func (db *DB) Charge(ctx context.Context, r payments.Request) (payments.Charged,
 func chargeOnce(tx *database.Tx, r payments.Request) (payments.Charged, error) {
 	now := database.Now()
 	id, inserted, err := tx.InsertOnce(database.Key{Tenant: r.Tenant, Text: r.Key}, insertCharge,
-		r.Tenant, r.Key, now.Add(api.KeyTTL).UnixMicro(),
+		r.Tenant, r.Key, now.Add(shop.KeyTTL).UnixMicro(),
 		int64(r.Draft.Order), r.Draft.AmountCents, int64(r.Intent), now.UnixMicro(), database.EncodeOrigin(r.Origin))
 	if err != nil {
 		return payments.Charged{}, err
@@ -42,22 +42,22 @@ func chargeOnce(tx *database.Tx, r payments.Request) (payments.Charged, error) {
 	if !inserted {
 		earlier, err := replay(tx.QueryRow(selectCharges+" WHERE id = ?", id))
 		if earlier.Charge.ChargeDraft != r.Draft {
-			earlier.Outcome = api.Refused
+			earlier.Outcome = shop.Refused
 		}
 		return earlier, err
 	}
 	_, err = tx.Exec(noteTenant, r.Tenant, database.OptionalTime(r.PruneAt))
-	charge := api.Charge{ID: api.ChargeID(id), ChargeDraft: r.Draft, Intent: r.Intent, CreatedAt: now}
-	return payments.Charged{Outcome: api.Created, Charge: charge, Origin: r.Origin}, err
+	charge := shop.Charge{ID: shop.ChargeID(id), ChargeDraft: r.Draft, Intent: r.Intent, CreatedAt: now}
+	return payments.Charged{Outcome: shop.Created, Charge: charge, Origin: r.Origin}, err
 }
 
 // List returns a page of the tenant's charges, oldest first.
-func (db *DB) List(ctx context.Context, tenant string, after api.ChargeID, limit int) (api.ChargePage, error) {
-	found, more, err := database.Page(ctx, db.file, limit, func(row database.Row) (api.Charge, int, error) {
+func (db *DB) List(ctx context.Context, tenant string, after shop.ChargeID, limit int) (shop.ChargePage, error) {
+	found, more, err := database.Page(ctx, db.file, limit, func(row database.Row) (shop.Charge, int, error) {
 		charged, err := replay(row)
 		return charged.Charge, 0, err
 	}, selectCharges+" INDEXED BY charges_by_tenant WHERE tenant = ? AND id > ?", tenant, int64(after))
-	page := api.ChargePage{Charges: found}
+	page := shop.ChargePage{Charges: found}
 	if more {
 		page.Next = found[len(found)-1].ID
 	}
@@ -67,11 +67,11 @@ func (db *DB) List(ctx context.Context, tenant string, after api.ChargeID, limit
 // replay reads a row of selectCharges.
 func replay(row database.Row) (payments.Charged, error) {
 	var (
-		c         api.Charge
+		c         shop.Charge
 		createdAt int64
 		origin    []byte
 	)
 	err := row.Scan((*int64)(&c.ID), (*int64)(&c.Order), &c.AmountCents, &c.Intent, &createdAt, &origin)
 	c.CreatedAt = database.Time(createdAt)
-	return payments.Charged{Outcome: api.Replayed, Charge: c, Origin: database.DecodeOrigin(origin)}, err
+	return payments.Charged{Outcome: shop.Replayed, Charge: c, Origin: database.DecodeOrigin(origin)}, err
 }

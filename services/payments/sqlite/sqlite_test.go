@@ -14,8 +14,8 @@ import (
 	"go.opentelemetry.io/otel/trace"
 	"go.uber.org/goleak"
 
-	"github.com/retrylab/retrylab/internal/api"
-	"github.com/retrylab/retrylab/internal/database"
+	"github.com/retrylab/retrylab/internal/shop"
+	"github.com/retrylab/retrylab/internal/shop/database"
 	"github.com/retrylab/retrylab/services/payments"
 )
 
@@ -40,10 +40,10 @@ func opened(t *testing.T, path string) *DB {
 
 func request(tenant, key string) payments.Request {
 	origin := trace.NewSpanContext(trace.SpanContextConfig{TraceID: trace.TraceID{1}, SpanID: trace.SpanID{2}, TraceFlags: trace.FlagsSampled})
-	return payments.Request{Tenant: tenant, Key: key, Draft: api.ChargeDraft{Order: 204, AmountCents: 1200}, Intent: 17, Origin: origin}
+	return payments.Request{Tenant: tenant, Key: key, Draft: shop.ChargeDraft{Order: 204, AmountCents: 1200}, Intent: 17, Origin: origin}
 }
 
-func charge(t *testing.T, db *DB, r payments.Request, want api.Outcome) payments.Charged {
+func charge(t *testing.T, db *DB, r payments.Request, want shop.Outcome) payments.Charged {
 	t.Helper()
 	charged, err := db.Charge(t.Context(), r)
 	if err != nil || charged.Outcome != want {
@@ -52,7 +52,7 @@ func charge(t *testing.T, db *DB, r payments.Request, want api.Outcome) payments
 	return charged
 }
 
-func all(t *testing.T, db *DB, tenant string) []api.Charge {
+func all(t *testing.T, db *DB, tenant string) []shop.Charge {
 	t.Helper()
 	page, err := db.List(t.Context(), tenant, 0, 100)
 	if err != nil || page.Charges == nil || page.Next != 0 {
@@ -64,18 +64,18 @@ func all(t *testing.T, db *DB, tenant string) []api.Charge {
 func TestRepeatReplaysAndChangeIsRefusedAcrossARestart(t *testing.T) {
 	path, r := newPath(t), request("acme", "钥\x00匙")
 	db := opened(t, path)
-	first := charge(t, db, r, api.Created)
+	first := charge(t, db, r, shop.Created)
 	must(t, db.Close())
 	db = opened(t, path)
-	for draft, want := range map[api.ChargeDraft]api.Outcome{
-		r.Draft: api.Replayed, {Order: 204, AmountCents: 1201}: api.Refused, {Order: 205, AmountCents: 1200}: api.Refused,
+	for draft, want := range map[shop.ChargeDraft]shop.Outcome{
+		r.Draft: shop.Replayed, {Order: 204, AmountCents: 1201}: shop.Refused, {Order: 205, AmountCents: 1200}: shop.Refused,
 	} {
 		again := charge(t, db, payments.Request{Tenant: r.Tenant, Key: r.Key, Draft: draft}, want)
 		if again.Charge != first.Charge || !again.Origin.Equal(r.Origin) {
 			t.Errorf("%+v gave %+v, want %+v", draft, again, first)
 		}
 	}
-	if stored := all(t, db, "acme"); !slices.Equal(stored, []api.Charge{first.Charge}) {
+	if stored := all(t, db, "acme"); !slices.Equal(stored, []shop.Charge{first.Charge}) {
 		t.Errorf("stored %+v", stored)
 	}
 }
@@ -93,13 +93,13 @@ func TestFiftyRequestsThroughTwoWritersMakeOneCharge(t *testing.T) {
 	}
 	charging.Wait()
 	must(t, errors.Join(errs[:]...))
-	stored, outcomes := all(t, dbs[0], "acme"), map[api.Outcome]int{}
+	stored, outcomes := all(t, dbs[0], "acme"), map[shop.Outcome]int{}
 	for _, one := range charged {
-		if slices.Equal(stored, []api.Charge{one.Charge}) {
+		if slices.Equal(stored, []shop.Charge{one.Charge}) {
 			outcomes[one.Outcome]++
 		}
 	}
-	if outcomes[api.Created] != 1 || outcomes[api.Replayed] != 49 {
+	if outcomes[shop.Created] != 1 || outcomes[shop.Replayed] != 49 {
 		t.Errorf("stored %+v, with the answers %v", stored, outcomes)
 	}
 }
@@ -112,19 +112,19 @@ func TestKeyIsKeptForTheAPIsTTLAndThenChargesAgain(t *testing.T) {
 			return err
 		}))
 	}
-	charge(t, db, request("acme", "key"), api.Created)
-	age(api.KeyTTL - time.Hour)
-	charge(t, db, request("acme", "key"), api.Replayed)
+	charge(t, db, request("acme", "key"), shop.Created)
+	age(shop.KeyTTL - time.Hour)
+	charge(t, db, request("acme", "key"), shop.Replayed)
 	age(time.Hour)
-	charge(t, db, request("acme", "key"), api.Created)
+	charge(t, db, request("acme", "key"), shop.Created)
 }
 
 func TestPagesHoldOneTenantsChargesOldestFirst(t *testing.T) {
 	db := opened(t, newPath(t))
-	var want []api.Charge
+	var want []shop.Charge
 	for i := range 4 {
-		want = append(want, charge(t, db, request("acme", strconv.Itoa(i)), api.Created).Charge)
-		charge(t, db, request("other", strconv.Itoa(i)), api.Created)
+		want = append(want, charge(t, db, request("acme", strconv.Itoa(i)), shop.Created).Charge)
+		charge(t, db, request("other", strconv.Itoa(i)), shop.Created)
 	}
 	first, err := db.List(t.Context(), "acme", 0, 2)
 	must(t, err)
@@ -142,7 +142,7 @@ func TestCallerThatHasLeftIsNotCharged(t *testing.T) {
 	if _, err := db.Charge(ctx, request("acme", "key")); !errors.Is(err, left) {
 		t.Errorf("Charge = %v, want the context's cause", err)
 	}
-	charge(t, db, request("acme", "key"), api.Created)
+	charge(t, db, request("acme", "key"), shop.Created)
 }
 
 func TestPruningTakesOnlyRoundsAndReusesNoID(t *testing.T) {
@@ -150,12 +150,12 @@ func TestPruningTakesOnlyRoundsAndReusesNoID(t *testing.T) {
 	for tenant, at := range map[string]time.Time{"ordinary": {}, "playing": later} {
 		r := request(tenant, "key")
 		r.PruneAt = at
-		charge(t, db, r, api.Created)
+		charge(t, db, r, shop.Created)
 	}
 	for tenant, at := range map[string]time.Time{"pruned": later, "past": time.Now()} {
 		r := request(tenant, "key")
 		r.PruneAt = at
-		charge(t, db, r, api.Created)
+		charge(t, db, r, shop.Created)
 	}
 	must(t, errors.Join(db.Prune(t.Context(), "ordinary"), db.Prune(t.Context(), "pruned"), db.file.Sweep(t.Context())))
 	for tenant, want := range map[string]int{"ordinary": 1, "playing": 1, "pruned": 0, "past": 0} {
@@ -163,7 +163,7 @@ func TestPruningTakesOnlyRoundsAndReusesNoID(t *testing.T) {
 			t.Errorf("%s has %d charges, want %d", tenant, left, want)
 		}
 	}
-	if id := charge(t, db, request("past", "key"), api.Created).Charge.ID; id != 5 {
+	if id := charge(t, db, request("past", "key"), shop.Created).Charge.ID; id != 5 {
 		t.Errorf("the fifth charge is %s", id)
 	}
 }

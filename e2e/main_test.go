@@ -1,0 +1,203 @@
+// Package e2e tests retrylab as its users meet it: through a built binary and real processes.
+package e2e
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/retrylab/retrylab/internal/report"
+)
+
+// binary is the retrylab that every test runs.
+var binary string
+
+// TestMain builds retrylab once. The test binary itself serves as a guest's program.
+func TestMain(m *testing.M) {
+	if len(os.Args) == 3 && os.Args[1] == asGuest {
+		os.Exit(actAsGuest(os.Args[2]))
+	}
+	if err := buildAndRun(m); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func buildAndRun(m *testing.M) error {
+	dir, err := os.MkdirTemp("", "retrylab-e2e")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	if binary, err = build(dir); err != nil {
+		return err
+	}
+	m.Run()
+	return nil
+}
+
+// build compiles retrylab as the tests were compiled: with the race detector, if they have it.
+func build(dir string) (path string, err error) {
+	info, _ := debug.ReadBuildInfo()
+	race := slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
+	printed, err := exec.Command("go", "build", fmt.Sprint("-race=", race), "-buildvcs=false", "-ldflags=-w", "-o", dir, "../cmd/retrylab").CombinedOutput()
+	if err != nil {
+		return "", fmt.Errorf("building retrylab: %w\n%s", err, printed)
+	}
+	return exec.LookPath(filepath.Join(dir, "retrylab"))
+}
+
+// listSource makes go test's cached result depend on the source of the binary. The cache sees only
+// the files and folders that are opened while a test runs.
+var listSource = sync.OnceValue(func() error {
+	return filepath.WalkDir("..", func(_ string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() && entry.Name() == ".git" {
+			return fs.SkipDir
+		}
+		return err
+	})
+})
+
+// must returns a value that the test cannot go on without.
+func must[T any](value T, err error) func(testing.TB) T {
+	return func(t testing.TB) T {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+		return value
+	}
+}
+
+// command prepares retrylab with a home and a temporary folder of its own. It is killed if it
+// outlives the test.
+func command(t testing.TB, args ...string) *exec.Cmd {
+	t.Helper()
+	if err := listSource(); err != nil {
+		t.Fatal(err)
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Minute)
+	home := t.TempDir()
+	t.Cleanup(cancel)
+	cmd := exec.CommandContext(ctx, binary, args...)
+	for _, variable := range os.Environ() {
+		if !strings.HasPrefix(variable, "RETRYLAB_") && !strings.HasPrefix(variable, "OTEL_") {
+			cmd.Env = append(cmd.Env, variable)
+		}
+	}
+	for _, name := range []string{"HOME", "XDG_CONFIG_HOME", "AppData"} {
+		cmd.Env = append(cmd.Env, name+"="+home)
+	}
+	cmd.Env = append(cmd.Env, "TMPDIR="+t.TempDir(), "GORACE=atexit_sleep_ms=0")
+	cmd.WaitDelay = 30 * time.Second
+	return cmd
+}
+
+// outcome is how a command ended.
+type outcome struct {
+	stdout, stderr string
+	status         int
+}
+
+// start begins cmd, and returns the function that waits for its end.
+func start(t testing.TB, cmd *exec.Cmd) (wait func() outcome) {
+	t.Helper()
+	var stdout, stderr bytes.Buffer
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	return func() outcome {
+		t.Helper()
+		err := cmd.Wait()
+		if _, exited := errors.AsType[*exec.ExitError](err); err != nil && !exited {
+			t.Fatalf("%v: %v\n%s", cmd.Args[1:], err, &stderr)
+		}
+		checkLog(t, stderr.String())
+		return outcome{stdout.String(), stderr.String(), cmd.ProcessState.ExitCode()}
+	}
+}
+
+// checkLog fails the test for what a service's exit status cannot show.
+func checkLog(t testing.TB, log string) {
+	t.Helper()
+	if strings.Contains(log, "DATA RACE") || strings.Contains(log, "panic") {
+		t.Errorf("a process raced or panicked:\n%s", log)
+	}
+}
+
+// retrylab runs the program to its end.
+func retrylab(t testing.TB, args ...string) outcome {
+	t.Helper()
+	return start(t, command(t, args...))()
+}
+
+// writeFile saves text under a new folder, and returns its path.
+func writeFile(t testing.TB, name, text string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), name)
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+func (o outcome) report(t testing.TB) report.Report {
+	t.Helper()
+	var r report.Report
+	if err := json.Unmarshal([]byte(o.stdout), &r); err != nil {
+		t.Fatalf("exit status %d and no report: %v\n%s%s", o.status, err, o.stdout, o.stderr)
+	}
+	return r
+}
+
+// play runs a lesson or a scenario file that must pass, and returns its report.
+func play(t testing.TB, args ...string) report.Report {
+	t.Helper()
+	ended := retrylab(t, append([]string{"run", "--json"}, args...)...)
+	r := ended.report(t)
+	if ended.status != 0 || !r.Passed {
+		t.Errorf("exit status %d, passed %v, warnings %q\n%s", ended.status, r.Passed, r.Warnings, ended.stderr)
+	}
+	for _, rule := range r.Expect {
+		if !rule.Passed {
+			t.Errorf("%s: saw %s", rule.Rule, rule.Saw)
+		}
+	}
+	for _, lane := range r.Lanes {
+		for _, rule := range lane.Expect {
+			if !rule.Passed {
+				t.Errorf("lane %s: %s: saw %s", lane.Name, rule.Rule, rule.Saw)
+			}
+		}
+	}
+	return r
+}
+
+// playText is play for a scenario that is written out in the test, with its rules as the assertions.
+func playText(t testing.TB, yaml string, flags ...string) report.Report {
+	t.Helper()
+	return play(t, append([]string{writeFile(t, "test.yaml", yaml)}, flags...)...)
+}
+
+// eventually waits for a condition that another process brings about.
+func eventually(t testing.TB, what string, holds func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(20 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("gave up waiting until %s", what)
+		}
+	}
+}

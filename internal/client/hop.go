@@ -1,0 +1,157 @@
+// Package client is the one client of all three hops. It turns a lane's policy into attempts, each
+// sent through otelhttp, a layer that annotates the CLIENT span, and phase.
+package client
+
+import (
+	"context"
+	"net/http"
+	"strings"
+	"sync"
+	"time"
+
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/retrylab/retrylab/internal/client/flawed"
+	"github.com/retrylab/retrylab/internal/lane"
+	"github.com/retrylab/retrylab/internal/report/metrics"
+	"github.com/retrylab/retrylab/internal/report/tally"
+	"github.com/retrylab/retrylab/internal/shop"
+	"github.com/retrylab/retrylab/internal/tracing/spans"
+	"github.com/retrylab/retrylab/phase"
+	"github.com/retrylab/retrylab/retry"
+)
+
+// Hop is one process's way to the next service. It keeps each lane's pool, budget and breaker.
+type Hop struct {
+	to       shop.Service
+	url      string
+	pools    *lane.Parts[poolSettings, *pool]
+	budgets  *lane.Parts[lane.Budget, *retry.Budget]
+	breakers *lane.Parts[lane.Breaker, *retry.Breaker]
+}
+
+// New makes the hop to the service at url.
+func New(to shop.Service, url string, provider trace.TracerProvider) *Hop {
+	return &Hop{
+		to:  to,
+		url: url,
+		pools: lane.NewParts(
+			func(s poolSettings) *pool { return newPool(s, provider) },
+			func(p *pool) { p.phases.CloseIdleConnections() }),
+		budgets: lane.NewParts(func(b lane.Budget) *retry.Budget { return retry.NewBudget(b.Tokens, b.Refill) }, nil),
+		breakers: lane.NewParts(func(b lane.Breaker) *retry.Breaker {
+			return retry.NewBreaker(retry.BreakerConfig{FailureRatio: b.FailureRatio, Window: time.Duration(b.Window), OpenFor: time.Duration(b.OpenFor)})
+		}, nil),
+	}
+}
+
+// Close closes the idle connections of every lane.
+func (h *Hop) Close() { h.pools.Close() }
+
+// Options are what only the load generator's client can set.
+type Options struct {
+	// Via is the URL of a proxy to call in place of the service.
+	Via string
+	// Resends lets the HTTP library resend by itself.
+	Resends bool
+	// SkipBody takes a 2xx status for a whole answer.
+	SkipBody bool
+}
+
+// Client is one lane's use of the hop in one round.
+type Client struct {
+	to       shop.Service
+	policy   lane.Policy
+	options  Options
+	limits   phase.Limits
+	retries  retry.Policy
+	pool     *pool
+	recorder *tally.Recorder
+}
+
+// Client applies a policy, and counts its attempts with recorder.
+func (h *Hop) Client(laneID string, policy lane.Policy, options Options, recorder *tally.Recorder) *Client {
+	url := h.url
+	if options.Via != "" {
+		url = options.Via
+	}
+	t, backoff := policy.Timeouts, policy.Backoff
+	c := &Client{
+		to: h.to, policy: policy, options: options, recorder: recorder,
+		limits: phase.Limits{
+			Attempt: time.Duration(t.Attempt), PoolWait: time.Duration(t.PoolWait), Connect: time.Duration(t.Connect),
+			Server: time.Duration(t.Server), BodyRead: time.Duration(t.BodyRead), BodyIdle: time.Duration(t.BodyIdle),
+		},
+		retries: retry.Policy{
+			Attempts:         policy.Attempts,
+			Deadline:         time.Duration(policy.Deadline),
+			Backoff:          retry.Backoff{Kind: backoff.Kind, Base: time.Duration(backoff.Base), Cap: time.Duration(backoff.Cap)},
+			Budget:           h.budgets.For(laneID, policy.Budget),
+			Breaker:          h.breakers.For(laneID, policy.Breaker),
+			IgnoreRetryAfter: policy.RetryAfter == lane.Ignore,
+		},
+		pool: h.pools.For(laneID, &poolSettings{Pool: policy.Pool, protocol: policy.Protocol, url: strings.TrimSuffix(url, "/"), resends: options.Resends}),
+	}
+	recorder.Metrics.Watch(metrics.Hop, c.readGauges)
+	return c
+}
+
+// Warm opens the connections that the policy wants beforehand, once in the life of the pool.
+func (c *Client) Warm(ctx context.Context) error {
+	p := c.pool
+	p.warming.Lock()
+	defer p.warming.Unlock()
+	if p.warm || p.Warm == 0 {
+		return nil
+	}
+	err := p.phases.Warm(ctx, p.url+"/health", p.Warm)
+	p.warm = err == nil
+	return err
+}
+
+func (c *Client) readGauges(g metrics.Gauges) {
+	stats := c.pool.phases.Stats()
+	const connections, help = "pool_connections", "Connections in the lane's pool."
+	g.With("state", "open").Set(connections, help, float64(stats.Open))
+	g.With("state", "in-use").Set(connections, help, float64(stats.InUse))
+	g.Set("pool_waiting", "Attempts that wait for a connection.", float64(stats.Waiting))
+	g.Set("pool_size", "The most connections that the pool may have.", float64(c.policy.Pool.Size))
+	if budget := c.retries.Budget; budget != nil {
+		g.Set("budget_tokens", "Retries left in the budget.", budget.Tokens())
+	}
+	if breaker := c.retries.Breaker; breaker != nil {
+		g.Flag("breaker_open", "1 while the breaker refuses attempts.", breaker.Open())
+	}
+}
+
+type poolSettings struct {
+	lane.Pool
+	protocol lane.Protocol
+	url      string
+	resends  bool
+}
+
+type pool struct {
+	poolSettings
+	phases    *phase.Transport
+	transport http.RoundTripper
+
+	warming sync.Mutex
+	warm    bool
+}
+
+func newPool(settings poolSettings, provider trace.TracerProvider) *pool {
+	config := phase.Config{
+		PoolSize: settings.Size, PoolIdle: time.Duration(settings.Idle), NoReuse: !settings.Reuse,
+		HTTP2: settings.protocol == lane.HTTP2, Dial: dial, TracerProvider: provider,
+	}
+	config.Wrap = func(base *http.Transport) http.RoundTripper {
+		base.DisableCompression = true // no service compresses
+		if settings.resends {
+			return flawed.Resending(base)
+		}
+		return base
+	}
+	phases := phase.NewTransport(config)
+	return &pool{poolSettings: settings, phases: phases, transport: spans.Client(provider, annotating(phases))}
+}

@@ -1,0 +1,181 @@
+package client
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"strings"
+	"time"
+
+	semconv "go.opentelemetry.io/otel/semconv/v1.43.0"
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/retrylab/retrylab/internal/client/flawed"
+	"github.com/retrylab/retrylab/internal/server/serve"
+	"github.com/retrylab/retrylab/internal/shop"
+	"github.com/retrylab/retrylab/internal/tracing/attr"
+	"github.com/retrylab/retrylab/internal/tracing/spans"
+	"github.com/retrylab/retrylab/phase"
+)
+
+// maxAnswer has room for a full page of orders in which every character is escaped.
+const maxAnswer = 8 << 20
+
+// request is one attempt. The layers beneath otelhttp find it in the context.
+type request struct {
+	route, target, authorization string
+
+	// These are set for a POST only.
+	post   *Post
+	key    []string
+	body   []byte
+	number int
+	path   shop.Path
+
+	client *Client
+	began  time.Time
+	sends  flawed.Sends
+	span   trace.Span // the CLIENT span
+}
+
+type requestKey struct{}
+
+func (c *Client) send(ctx context.Context, r *request) Attempt {
+	r.client, r.began = c, time.Now()
+	call := &phase.Call{Limits: &c.limits, Done: r.done}
+	if c.policy.Propagate {
+		// Set as late as can be, so that the wait for a connection is not promised twice.
+		call.BeforeSend = func(header http.Header) { r.propagate(ctx, header) }
+	}
+	attemptCtx := phase.WithCall(context.WithValue(ctx, requestKey{}, r), call)
+	if c.options.Resends {
+		attemptCtx = r.sends.Count(attemptCtx)
+	}
+	attempt := Attempt{Began: r.began}
+	attempt.Answer, attempt.Err = r.exchange(attemptCtx)
+	if attempt.Err != nil {
+		failure, known := errors.AsType[*phase.Error](attempt.Err)
+		attempt.Doubtful = !known || failure.Sent
+	} else if !attempt.Answer.OK() {
+		attempt.Doubtful = attempt.Answer.Meaning().Doubtful || r.sends.Hidden() > 0
+	}
+	return attempt
+}
+
+func (r *request) exchange(ctx context.Context) (shop.Answer, error) {
+	method, target, _ := strings.Cut(r.route, " ")
+	var body io.Reader
+	if r.post != nil {
+		body = bytes.NewReader(r.body)
+	} else {
+		target = r.target
+	}
+	request, err := http.NewRequestWithContext(ctx, method, r.client.pool.url+target, body)
+	if err != nil {
+		return shop.Answer{}, err
+	}
+	request.Pattern = r.route
+	request.Header["Authorization"] = []string{r.authorization}
+	if r.post != nil {
+		request.Header["Content-Type"] = []string{"application/json"}
+		request.Header[shop.HeaderKey] = r.key
+	}
+	if r.path.Intent > 0 {
+		request.Header[shop.HeaderAttempt] = []string{r.path.String()}
+	}
+	response, err := r.client.pool.transport.RoundTrip(request)
+	if err != nil {
+		return shop.Answer{}, err
+	}
+	defer response.Body.Close()
+	if r.post != nil && r.client.options.SkipBody {
+		if answer, taken := flawed.TrustStatus(response); taken {
+			return answer, nil
+		}
+	}
+	content, err := io.ReadAll(io.LimitReader(response.Body, maxAnswer+1))
+	if err != nil {
+		return shop.Answer{}, err
+	}
+	if len(content) > maxAnswer {
+		return shop.Answer{}, fmt.Errorf("the answer has more than %d bytes", maxAnswer)
+	}
+	return shop.AnswerOf(response, content), nil
+}
+
+// propagate tells the next service what is left of the deadline or of the attempt's limit.
+func (r *request) propagate(ctx context.Context, header http.Header) {
+	end, limited := ctx.Deadline()
+	if limit := r.client.limits.Attempt; limit > 0 && (!limited || time.Until(end) > limit-time.Since(r.began)) {
+		// phase starts this limit's clock a moment after began, and must be the first to fire.
+		end, limited = r.began.Add(limit+time.Millisecond), true
+	}
+	if limited {
+		header[shop.HeaderTimeout] = []string{shop.FormatTimeout(time.Until(end))}
+	}
+}
+
+// annotating adds to the CLIENT span, which only a layer beneath otelhttp can reach.
+func annotating(next http.RoundTripper) http.RoundTripper {
+	return spans.RoundTripFunc(func(out *http.Request) (*http.Response, error) {
+		ctx := out.Context()
+		r := ctx.Value(requestKey{}).(*request)
+		r.span, r.began = trace.SpanFromContext(ctx), time.Now()
+		if !r.span.IsRecording() {
+			return next.RoundTrip(out)
+		}
+		if r.number > 1 {
+			r.span.SetAttributes(semconv.HTTPRequestResendCount(r.number - 1))
+		}
+		if r.path.Intent > 0 {
+			r.span.SetAttributes(attr.Attempt.String(r.path.String()))
+		}
+		if deadline, ok := ctx.Deadline(); ok {
+			r.span.SetAttributes(attr.DeadlineRemaining.Int64(max(time.Until(deadline), 0).Round(time.Millisecond).Milliseconds()))
+		}
+		if len(r.body) > 0 {
+			// otelhttp wraps its copy's body for a metric that is off. net/http would then not know
+			// that the body is in memory, and send it apart from the headers.
+			out.Body = io.NopCloser(bytes.NewReader(r.body))
+		}
+		response, err := next.RoundTrip(out)
+		if err == nil && r.post != nil {
+			if head := shop.AnswerOf(response, nil); head.OK() {
+				r.span.SetAttributes(attr.Outcome.String(string(head.Outcome())))
+			}
+		}
+		return response, err
+	})
+}
+
+func (r *request) done(result phase.Result) {
+	if r.post != nil {
+		r.client.recorder.Attempt(result, r.span.SpanContext())
+	}
+	if hidden := r.sends.Hidden(); hidden > 0 {
+		r.span.SetAttributes(attr.HiddenResends.Int(hidden))
+	}
+}
+
+// dial plays the two connection faults, since no token reaches a service before a connect.
+func dial(ctx context.Context, network, address string) (net.Conn, error) {
+	r, _ := ctx.Value(requestKey{}).(*request)
+	if r != nil && r.post != nil {
+		for place, f := range r.post.Pass.Drawn(r.client.to, r.path) {
+			if fail := f.Kind.Dial(); fail != nil {
+				r.client.recorder.Fired(place, f.Kind)
+				trace.SpanFromContext(ctx).SetAttributes(attr.FaultKind.String(string(f.Kind)))
+				return nil, fail(ctx)
+			}
+		}
+	}
+	conn, err := new(net.Dialer).DialContext(ctx, network, address)
+	if r != nil && serve.OutOfSockets(err) {
+		r.client.recorder.Unserved()
+	}
+	return conn, err
+}

@@ -1,0 +1,135 @@
+// Package launch sets up all that playing a round takes: a data folder, a receiver of spans, the
+// services, and a load generator that points at them.
+package launch
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"log/slog"
+	"os"
+	"slices"
+	"time"
+
+	"go.opentelemetry.io/collector/pdata/ptrace"
+
+	"github.com/retrylab/retrylab/internal/lane"
+	"github.com/retrylab/retrylab/internal/launch/datadir"
+	"github.com/retrylab/retrylab/internal/launch/stack"
+	"github.com/retrylab/retrylab/internal/server/serve"
+	"github.com/retrylab/retrylab/internal/shop"
+	"github.com/retrylab/retrylab/internal/tracing/telemetry"
+	"github.com/retrylab/retrylab/internal/tracing/traces"
+	"github.com/retrylab/retrylab/loadgen"
+)
+
+// lastSpansLimit is how long a stopping rig waits for a receiver of spans.
+const lastSpansLimit = 2 * time.Second
+
+// Options say how to set up. An empty address is a free port on loopback.
+type Options struct {
+	// Data is a temporary folder if empty, which Stop removes.
+	Data datadir.Dir
+	// URLs, if set, are services that are running already; none is started.
+	URLs                      loadgen.URLs
+	Payments                  bool
+	GatewayListen, OTLPListen string
+	// TLSListen is off if empty.
+	TLSListen string
+	// Tee, if set, is given all spans as they come.
+	Tee    func(ptrace.Traces)
+	Stderr io.Writer
+	Log    *slog.Logger
+}
+
+// Rig is ready to play rounds.
+type Rig struct {
+	Data      datadir.Dir
+	Signer    *lane.Signer
+	URLs      loadgen.URLs
+	Stack     *stack.Stack // nil if the services were running already
+	Traces    *traces.Store
+	Tracing   *telemetry.Tracing
+	Generator *loadgen.Generator
+
+	undo []func()
+}
+
+// Start sets up a rig. The caller must call Stop.
+func Start(ctx context.Context, options Options) (*Rig, error) {
+	r := &Rig{Data: options.Data, URLs: options.URLs, Traces: traces.NewStore(traces.Options{Tee: options.Tee})}
+	if err := r.start(ctx, options); err != nil {
+		r.Stop()
+		return nil, err
+	}
+	return r, nil
+}
+
+func (r *Rig) start(ctx context.Context, options Options) (err error) {
+	if r.Data == "" {
+		dir, err := os.MkdirTemp("", "retrylab-")
+		if err != nil {
+			return err
+		}
+		r.Data = datadir.Dir(dir)
+		r.undo = append(r.undo, func() {
+			if err := os.RemoveAll(dir); err != nil {
+				options.Log.Warn("could not remove the temporary folder", "err", err)
+			}
+		})
+	}
+	if r.Signer, err = r.Data.Signer(); err != nil {
+		return err
+	}
+	receiver, err := r.receiveSpans(ctx, options)
+	if err != nil {
+		return err
+	}
+	if r.URLs == (loadgen.URLs{}) {
+		r.Stack, err = stack.Start(ctx, stack.Options{
+			Data: r.Data, OTLP: receiver, Payments: options.Payments,
+			GatewayListen: options.GatewayListen, TLSListen: options.TLSListen, Stderr: options.Stderr,
+		})
+		if err != nil {
+			return err
+		}
+		r.undo = append(r.undo, r.Stack.Stop)
+		r.URLs = loadgen.URLs{Gateway: r.Stack.Gateway, Orders: r.Stack.Orders, Payments: r.Stack.Payments}
+	}
+	if r.Tracing, err = telemetry.Start(ctx, telemetry.Options{Service: shop.Loadgen, Sink: r.Traces.AddEncoded, Log: options.Log}); err != nil {
+		return err
+	}
+	r.Generator = loadgen.New(r.URLs, r.Signer, r.Tracing)
+	r.undo = append(r.undo, r.Generator.Close, func() {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), lastSpansLimit)
+		defer cancel()
+		_ = r.Tracing.Shutdown(ctx) // it has logged what it could not send
+	})
+	return nil
+}
+
+// receiveSpans serves OTLP until the rig stops, and returns the receiver's URL.
+func (r *Rig) receiveSpans(ctx context.Context, options Options) (string, error) {
+	listener, err := serve.Listen("--otlp-listen", cmp.Or(options.OTLPListen, stack.AnyPort))
+	if err != nil {
+		return "", err
+	}
+	ctx, stop := context.WithCancel(context.WithoutCancel(ctx))
+	stopped := make(chan struct{})
+	go func() {
+		defer close(stopped)
+		if err := serve.Run(ctx, r.Traces.Handler(), options.Log, listener); err != nil {
+			options.Log.Error("the receiver of spans failed", "err", err)
+		}
+	}()
+	r.undo = append(r.undo, func() { stop(); <-stopped })
+	return serve.LocalURL("http", listener.Addr().String()), nil
+}
+
+// Stop undoes all that Start did, the last first.
+func (r *Rig) Stop() {
+	for _, undo := range slices.Backward(r.undo) {
+		undo()
+	}
+	r.undo = nil
+}

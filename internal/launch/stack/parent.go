@@ -1,0 +1,62 @@
+package stack
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/retrylab/retrylab/internal/server/serve"
+	"github.com/retrylab/retrylab/internal/shop"
+)
+
+// Addresses are where a service listens.
+type Addresses struct{ Listen, TLSListen string }
+
+// announcement is the one line that a child prints: where it listens, or why it cannot.
+type announcement struct {
+	Addresses
+	Error     string
+	ListenErr *serve.ListenError
+}
+
+func (a announcement) failure(service shop.Service) error {
+	switch {
+	case a.ListenErr != nil && service == shop.Gateway:
+		if a.ListenErr.Flag == "--listen" {
+			a.ListenErr.Flag = "--gateway-listen" // the parent's name for it
+		}
+		return a.ListenErr
+	case a.Error != "":
+		return fmt.Errorf("%s did not start: %s", service, a.Error)
+	default:
+		return nil
+	}
+}
+
+// Announce tells a child's parent where it listens, or that err kept it from starting.
+func Announce(addresses Addresses, err error) {
+	said := announcement{Addresses: addresses}
+	if err != nil {
+		said.Error = err.Error()
+		said.ListenErr, _ = errors.AsType[*serve.ListenError](err)
+	}
+	_ = json.NewEncoder(os.Stdout).Encode(said) // a parent that is gone needs no telling
+}
+
+// WithParent returns a context that ends when a child's parent stops it or dies, however it died:
+// either way the system closes the parent's end of the child's standard input.
+func WithParent(ctx context.Context) context.Context {
+	// A log line written after the parent has gone must not cut the child's shutdown short.
+	signal.Ignore(syscall.SIGPIPE)
+	ctx, cancel := context.WithCancel(ctx)
+	go func() {
+		defer cancel()
+		_, _ = io.Copy(io.Discard, os.Stdin)
+	}()
+	return ctx
+}

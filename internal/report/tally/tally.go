@@ -1,0 +1,142 @@
+// Package tally counts what one process saw of one lane in one round. Each event is recorded once,
+// here, and goes to both the round's tally and the metrics, so the two cannot disagree.
+package tally
+
+import (
+	"maps"
+	"sync"
+	"time"
+
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/retrylab/retrylab/internal/fault"
+	"github.com/retrylab/retrylab/internal/report"
+	"github.com/retrylab/retrylab/internal/report/metrics"
+	"github.com/retrylab/retrylab/internal/shop"
+	"github.com/retrylab/retrylab/phase"
+)
+
+// Tally is what a seal returns.
+type Tally struct {
+	Arrivals      int           `json:"arrivals"`
+	RecoveryCalls int           `json:"recovery_calls"`
+	Created       int           `json:"created"`
+	Replayed      int           `json:"replayed"`
+	Shed          int           `json:"shed"`
+	Crashes       int           `json:"crashes"`
+	Wasted        time.Duration `json:"wasted_ns"`
+	// Fired counts by a fault's place in the lane's settings.
+	Fired map[int]int `json:"fired"`
+
+	Connections int            `json:"connections"`
+	Timeouts    report.ByPhase `json:"timeouts"`
+	Clocks      report.ByClock `json:"clocks"`
+
+	// References and TurnedAway are the gateway's record of a guest.
+	References map[int]Attempts `json:"references,omitempty"`
+	TurnedAway int              `json:"turned_away"`
+
+	// Unserved counts the requests and dials that failed at a limit of the process, not of the lane.
+	Unserved int `json:"unserved"`
+	Trouble
+	// Partial means that the process was started anew during the round, and its earlier counts are gone.
+	Partial bool `json:"partial"`
+}
+
+// Recorder adds to a tally. It is safe for concurrent use.
+type Recorder struct {
+	Metrics *metrics.Lane
+
+	mu    sync.Mutex
+	tally Tally
+}
+
+// NewRecorder goes on from the counts in start.
+func NewRecorder(series *metrics.Lane, start Tally) *Recorder {
+	if start.Fired == nil {
+		start.Fired = map[int]int{}
+	}
+	return &Recorder{Metrics: series, tally: start}
+}
+
+// Tally returns the counts so far.
+func (r *Recorder) Tally() Tally {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	counts := r.tally
+	counts.Fired, counts.References = maps.Clone(counts.Fired), maps.Clone(counts.References)
+	return counts
+}
+
+func (r *Recorder) increment(count *int) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	*count++
+}
+
+// Arrival records a POST at the door.
+func (r *Recorder) Arrival(path shop.Path) {
+	if path.Recovery() {
+		r.increment(&r.tally.RecoveryCalls)
+		return
+	}
+	r.increment(&r.tally.Arrivals)
+	r.Metrics.Arrivals.Inc()
+}
+
+// Stored records what a store made of a request.
+func (r *Recorder) Stored(outcome shop.Outcome) {
+	r.Metrics.Outcomes[outcome].Inc()
+	switch outcome {
+	case shop.Created:
+		r.increment(&r.tally.Created)
+	case shop.Replayed:
+		r.increment(&r.tally.Replayed)
+	case shop.Refused:
+	}
+}
+
+// Shed records a request that found the queue full.
+func (r *Recorder) Shed() { r.increment(&r.tally.Shed) }
+
+// Unserved records a request or a dial that the process had no room for.
+func (r *Recorder) Unserved() { r.increment(&r.tally.Unserved) }
+
+// Fired records that the fault at that place in the lane's settings acted.
+func (r *Recorder) Fired(place int, kind fault.Kind) {
+	r.Metrics.Fault(kind).Inc()
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.tally.Fired[place]++
+	if kind == fault.Crash {
+		r.tally.Crashes++
+	}
+}
+
+// Wasted records time spent on a request after its caller had left.
+func (r *Recorder) Wasted(d time.Duration) {
+	r.Metrics.Wasted.Add(d.Seconds())
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.tally.Wasted += d
+}
+
+// Attempt records an attempt that has ended.
+func (r *Recorder) Attempt(result phase.Result, span trace.SpanContext) {
+	r.Metrics.Attempts.Inc()
+	phases := phase.Phases()
+	for i, p := range phases[:result.Reached] {
+		r.Metrics.Phases[p].Observe(result.Durations[i], span)
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if result.Dialed {
+		r.tally.Connections++
+		r.Metrics.Connections.Inc()
+	}
+	if err := result.Err; err != nil && err.Timeout() {
+		*r.tally.Timeouts.Of(err.Phase)++
+		*r.tally.Clocks.Of(err.Clock)++
+		r.Metrics.Timeouts[metrics.Timeout{Phase: err.Phase, Clock: err.Clock}].Inc()
+	}
+}

@@ -1,0 +1,47 @@
+package server
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/retrylab/retrylab/internal/lane"
+	"github.com/retrylab/retrylab/internal/tracing/spans"
+)
+
+func TestAMeterHoldsAGuestToItsRateItsOpenRequestsAndItsTotal(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		m := newMeter(&lane.Pass{Guest: &lane.Guest{Room: &lane.Allowance{Rate: 1, Burst: 3, InFlight: 2, Requests: 4}}})
+		want := func(why string, status int) {
+			t.Helper()
+			if refusal, entered := m.enter(); refusal.Status != status || entered != (status == 0) {
+				t.Fatalf("%s: %d %s", why, refusal.Status, refusal.Body)
+			}
+		}
+		want("the first", 0)
+		want("the second", 0)
+		want("a third at once", http.StatusTooManyRequests)
+		m.leave()
+		m.leave()
+		want("the last of the burst", 0)
+		want("past the burst", http.StatusTooManyRequests)
+		time.Sleep(time.Second)
+		want("a second later", 0)
+		m.leave()
+		time.Sleep(time.Hour)
+		want("past the total", http.StatusForbidden)
+	})
+}
+
+func TestAGuestOfARoomCannotChooseItsTrace(t *testing.T) {
+	r := httptest.NewRequest(http.MethodPost, "/orders", nil)
+	r.Header.Set("traceparent", "00-0af7651916cd43dd8448eb211c80319c-b7ad6b7169203331-01")
+	r = apart(r)
+	if id := trace.SpanContextFromContext(r.Context()).TraceID(); r.Header.Get("traceparent") != "" || !spans.InRoom(id) {
+		t.Errorf("trace %s, header %v", id, r.Header)
+	}
+}

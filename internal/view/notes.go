@@ -1,0 +1,165 @@
+package view
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/retrylab/retrylab/internal/report"
+	"github.com/retrylab/retrylab/internal/shop"
+	"github.com/retrylab/retrylab/internal/tracing/attr"
+	"github.com/retrylab/retrylab/internal/tracing/traces"
+	"github.com/retrylab/retrylab/phase"
+)
+
+const (
+	acked = "TCP ACKed"
+	// noticeMoment is more than a service needs to notice that its caller has left.
+	noticeMoment = 50 * time.Millisecond
+)
+
+// note is a few words beside a span.
+type note struct {
+	tone tone
+	text string
+}
+
+// notesOf says what happened in a span. What a span shares with its phases or its caller is said
+// once, where it tells most.
+func notesOf(r traces.Row) []note {
+	var notes []note
+	add := func(applies bool, t tone, text string) {
+		if applies {
+			notes = append(notes, note{t, text})
+		}
+	}
+	attempt, arrival := r.Kind == trace.SpanKindClient, r.Kind == trace.SpanKindServer
+	if r.Blamed() {
+		add(true, bad, "◄ "+describeTimeout(*r.Timeout))
+		add(r.AllAcked && r.Phase == phase.Server, faint, acked)
+		return notes
+	}
+	add(reused(r), faint, "reused")
+	add(r.Fault != "", caution, "fault: "+string(r.Fault))
+	notes = append(notes, answerNotes(r)...)
+	if t := r.Timeout; t != nil && t.Clock == phase.ClockDeadline {
+		add(r.Remaining > 0 && r.Remaining < t.Limit-t.Limit/10, plain, "had "+Duration(r.Remaining)+" left")
+	}
+	add(r.Timeout != nil && r.Status == 0, bad, "timed out")
+	add(r.Timeout != nil && r.Status != 0, bad, "then timed out")
+	add(r.Cancel != "" && arrival, faint, describeCancel(r))
+	add(r.Cancel != "" && !arrival && r.Phase == "", faint, "canceled")
+	add(r.HiddenResends > 0, caution, Count(r.HiddenResends, "hidden resend", "hidden resends"))
+	add(r.Wasted > noticeMoment, caution, "worked on for "+Duration(r.Wasted))
+
+	// An effect stands on the span that had it and on the outermost request that led to it.
+	outermost := (attempt && r.Service == shop.Loadgen) || (arrival && r.Depth == 0)
+	if outermost || r.Name == attr.CreateOrder || r.Name == attr.ReplayOrder {
+		orders := effectNotes(r.Orders)
+		if unconfirmed := r.Status/100 != 2 || r.Failed; outermost && unconfirmed && len(orders) > 0 {
+			orders[0].text = "yet " + orders[0].text
+		}
+		notes = append(notes, orders...)
+	}
+	if outermost || r.Name == attr.CreateCharge || r.Name == attr.ReplayCharge {
+		notes = append(notes, effectNotes(r.Charges)...)
+	}
+	add(r.Belief != "" && r.Name == attr.PlaceOrder, beliefTone(r.Belief), describeBelief(r))
+	for _, finding := range r.Findings {
+		add(true, bad, crossMark+" "+string(finding))
+		add(finding == report.Lost, plain, "no order of its own")
+	}
+	for _, a := range r.Attributes {
+		add(a.Key == string(attr.AuditOrders) && a.Value != "", plain, "ledger: "+snip(clean(a.Value), 60))
+		add(a.Key == "backoff.retry_after" && a.Value == "true", plain, "as Retry-After asked")
+	}
+	return notes
+}
+
+// reused reports a connect phase that found its connection open.
+func reused(r traces.Row) bool {
+	return r.Phase == phase.Connect && slices.Contains(r.Attributes, traces.Attribute{Key: "connection.reused", Value: "true"})
+}
+
+// answerNotes give a request's status, and how it failed if not by a timeout.
+func answerNotes(r traces.Row) []note {
+	var notes []note
+	status := strconv.Itoa(r.Status)
+	if r.Status != 0 {
+		notes = append(notes, note{statusTone(r.Status), strings.TrimSpace(status + " " + string(r.Problem))})
+	}
+	switch {
+	case r.Timeout != nil || r.ErrorType == "" || r.ErrorType == status || r.Kind == trace.SpanKindServer:
+		return notes
+	case r.Phase != "":
+		return append(notes, note{bad, "◄ failed here"})
+	default:
+		return append(notes, note{bad, strings.ReplaceAll(r.ErrorType, "_", " ")})
+	}
+}
+
+// describeTimeout names the clock that fired and its limit.
+func describeTimeout(t traces.Timeout) string {
+	return fmt.Sprintf("%s clock fired at %s", t.Clock, t.Limit)
+}
+
+func describeCancel(r traces.Row) string {
+	switch r.Cancel {
+	case "caller-left":
+		return "caller left"
+	case "inherited-deadline":
+		return "caller's deadline passed"
+	case "crash":
+		return "process died"
+	case "sealed":
+		return "round ended"
+	default:
+		return "canceled: " + r.Cancel
+	}
+}
+
+func describeBelief(r traces.Row) string {
+	if r.Belief == report.Confirmed || r.Stop == "" {
+		return string(r.Belief)
+	}
+	return string(r.Belief) + ": " + DescribeStop(r.Stop)
+}
+
+// effectNotes names the first few different effects, and counts the rest.
+func effectNotes(effects []traces.Effect) []note {
+	const named = 3
+	var notes []note
+	seen := map[traces.Effect]bool{}
+	for _, e := range effects {
+		if !seen[e] && len(seen) < named {
+			t := notable
+			if e.Outcome == shop.Replayed {
+				t = good
+			}
+			notes = append(notes, note{t, e.String()})
+		}
+		seen[e] = true
+	}
+	if len(seen) > named {
+		notes = append(notes, note{notable, "and " + Number(len(seen)-named) + " more"})
+	}
+	return notes
+}
+
+func statusTone(status int) tone {
+	if status >= 400 {
+		return bad
+	}
+	return plain
+}
+
+func beliefTone(b report.Belief) tone {
+	if b == report.Confirmed {
+		return good
+	}
+	return caution
+}

@@ -1,0 +1,152 @@
+// Package view puts a report and its waterfalls into words and pictures.
+package view
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/jedib0t/go-pretty/v6/text"
+
+	"github.com/retrylab/retrylab/internal/report"
+	"github.com/retrylab/retrylab/internal/tracing/traces"
+)
+
+// Terminal prints within Width columns. Colour only repeats what the words and marks say.
+type Terminal struct {
+	Out   io.Writer
+	Color bool
+}
+
+// Shown is the intent whose trace stands for a lane.
+type Shown struct {
+	Lane      string
+	Intent    int
+	Waterfall traces.Waterfall
+}
+
+// Report prints a round, with a waterfall for each of shown.
+func (t Terminal) Report(r *report.Report, shown []Shown) error {
+	s := &screen{color: t.Color}
+	s.title(r)
+	s.scoreboard(r.Lanes)
+	s.timeline(r.Lanes)
+	s.sentences(r.Lanes)
+	s.waterfalls(shown, intentTitle)
+	s.warnings(r.Warnings)
+	s.verdict(r, s.rules(r))
+	_, err := io.WriteString(t.Out, s.String())
+	return err
+}
+
+func (s *screen) title(r *report.Report) {
+	name, t := fmt.Sprintf("%s, seed %d", r.Scenario, r.Seed), strong
+	if r.Title != "" && r.Title != r.Scenario {
+		s.paragraph("", strong, r.Title)
+		t = faint
+	}
+	s.paragraph("", t, name)
+	for _, f := range SharedFaults(r.Lanes) {
+		s.paragraph("Fault: ", plain, DescribeFault(f))
+	}
+}
+
+func (s *screen) sentences(lanes []report.Lane) {
+	s.heading("What it means", "")
+	for _, l := range lanes {
+		s.paragraph(s.name(l.Name, nameWidth(lanes)), plain, Sentence(l))
+	}
+}
+
+func nameWidth(lanes []report.Lane) (width int) {
+	for _, l := range lanes {
+		width = max(width, min(len(l.Name), maxColumn))
+	}
+	return width
+}
+
+// name begins a line that is about one lane.
+func (s *screen) name(name string, width int) string {
+	return indent + s.paint(strong, padRight(snip(clean(name), width), width)) + "  "
+}
+
+func (s *screen) warnings(warnings []string) {
+	if len(warnings) > 0 {
+		s.heading("Warnings", "")
+	}
+	for _, warning := range warnings {
+		s.paragraph(indent+s.paint(caution, "! "), caution, warning)
+	}
+}
+
+type ruleCount struct{ all, failed int }
+
+func (s *screen) rules(r *report.Report) (n ruleCount) {
+	const across = "all lanes"
+	width := max(nameWidth(r.Lanes), len(across))
+	list := func(scope string, rules []report.Expectation) {
+		if len(rules) > 0 && n.all == 0 {
+			s.heading("Expected", "")
+		}
+		n.all += len(rules)
+		n.failed += s.rulesOf(s.name(scope, width), rules)
+	}
+	for _, l := range r.Lanes {
+		list(l.Name, l.Expect)
+	}
+	list(across, r.Expect)
+	return n
+}
+
+// rulesOf runs the rules that held together, and gives each that failed its own lines.
+func (s *screen) rulesOf(lead string, rules []report.Expectation) (failed int) {
+	margin := strings.Repeat(" ", text.StringWidthWithoutEscSequences(lead))
+	held := ""
+	flush := func() {
+		if held != "" {
+			s.line(lead + held)
+			lead, held = margin, ""
+		}
+	}
+	for _, rule := range rules {
+		mark, t := s.paint(good, checkMark)+" ", plain
+		if !rule.Passed {
+			mark, t = s.paint(bad, crossMark)+" ", bad
+		}
+		fits := func() bool { return text.StringWidthWithoutEscSequences(lead+held+mark+clean(rule.Rule)) <= Width }
+		if !rule.Passed || !fits() {
+			flush()
+		}
+		if rule.Passed && fits() {
+			held += mark + clean(rule.Rule) + "   "
+			continue
+		}
+		s.paragraph(lead+mark, t, rule.Rule)
+		lead = margin
+		if !rule.Passed {
+			failed++
+			s.paragraph(margin+indent+"saw ", plain, cmp.Or(rule.Saw, "no figure"))
+		}
+	}
+	flush()
+	return failed
+}
+
+func (s *screen) verdict(r *report.Report, rules ruleCount) {
+	s.blank()
+	word, t, why := "FAILED", bad, ""
+	switch {
+	case r.Interrupted:
+		word, t, why = "INTERRUPTED", caution, "The figures cover the round as far as it was played."
+	case r.Passed && rules.all == 0:
+		word, t, why = "PASSED", good, "The round was played and audited."
+	case r.Passed:
+		word, t, why = "PASSED", good, fmt.Sprintf("%d of %s held.", rules.all, Count(rules.all, "rule", "rules"))
+	case rules.failed > 0:
+		why = fmt.Sprintf("%d of %s did not hold.", rules.failed, Count(rules.all, "rule", "rules"))
+	case len(r.Warnings) > 0:
+		why = "See the warnings above."
+	}
+	s.line(strings.TrimSpace(s.paint(t, word) + "  " + why))
+}

@@ -1,0 +1,168 @@
+package web
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/retrylab/retrylab/internal/report"
+	"github.com/retrylab/retrylab/internal/scenario"
+	"github.com/retrylab/retrylab/internal/series"
+	"github.com/retrylab/retrylab/internal/view"
+)
+
+// Scene is what a board is drawn from. With a Scenario alone, it shows the lanes and no results.
+type Scene struct {
+	Scenario *scenario.Scenario
+	// First and Latest are audited rounds, or both nil. Their lanes may differ from the scenario's.
+	First, Latest *report.Report
+	// Stale means that Latest was played before the scenario's last edit.
+	Stale bool
+	// Totals has each lane's findings since that edit, by name.
+	Totals  map[string]report.Lane
+	History series.History
+	// Live makes figures link to their traces, and leaves the charts room to grow.
+	Live bool
+	// Hidden leaves out the places where results would stand.
+	Hidden bool
+}
+
+// Board is the lanes side by side.
+type Board struct {
+	Scene
+	// Faults are those that every lane meets.
+	Faults  []string
+	Columns []Column
+	// Seconds is the width of every chart.
+	Seconds int
+	Marks   []Mark
+	Table   Table
+}
+
+// Column is one lane.
+type Column struct {
+	Name     string
+	Settings []Setting
+	Charts   []Chart
+	// Fired is the path that marks the seconds in which a fault acted.
+	Fired string
+	// Audit is nil if the latest round did not have this lane.
+	Audit *Audit
+}
+
+// Setting is one in which a lane differs from others.
+type Setting struct{ Key, Value string }
+
+// Mark is something that the presenter did, at a percentage of the charts' width.
+type Mark struct {
+	At float64
+	// Label is empty where it would run into the next.
+	Label string
+	// Late puts the label before the line.
+	Late bool
+}
+
+// NewBoard draws a scene.
+func NewBoard(scene Scene) Board {
+	const leastLiveSeconds = 20
+	b := Board{Scene: scene, Seconds: max(len(scene.History), 1)}
+	if scene.Live {
+		b.Seconds = max(b.Seconds, leastLiveSeconds)
+	}
+	var lanes []report.Lane
+	var names []string
+	for _, l := range scene.Scenario.Lanes {
+		lanes, names = append(lanes, report.Lane{Settings: l.Settings}), append(names, l.Name)
+	}
+	for _, f := range view.SharedFaults(lanes) {
+		b.Faults = append(b.Faults, view.DescribeFault(f))
+	}
+	differences := view.Differences(lanes)
+	for i, name := range names {
+		b.Columns = append(b.Columns, Column{Name: name, Settings: settingsOf(differences, i), Fired: firedPath(scene.History, name)})
+	}
+	for _, kind := range chartKinds() {
+		for i, chart := range kind.draw(scene, names) {
+			b.Columns[i].Charts = append(b.Columns[i].Charts, chart)
+		}
+	}
+	b.Marks = marksOf(scene.History, b.Seconds)
+	if scene.Latest != nil {
+		b.addAudits()
+	}
+	return b
+}
+
+func (b *Board) addAudits() {
+	chosen := chooseHeadlines(b.Scenario, b.First, b.Latest)
+	for i := range b.Columns {
+		column := &b.Columns[i]
+		if at := slices.IndexFunc(b.Latest.Lanes, func(l report.Lane) bool { return l.Name == column.Name }); at >= 0 {
+			column.Audit = newAudit(&b.Latest.Lanes[at], chosen, b.Totals[column.Name], b.linker(column.Name))
+		}
+	}
+	b.Table = b.newTable()
+}
+
+// linker gives the path of a selection's traces, or nothing if there is none to give.
+type linker func(selection string) string
+
+func (b *Board) linker(lane string) linker {
+	return func(selection string) string {
+		if !b.Live || selection == "" {
+			return ""
+		}
+		return TracesPath(b.Latest.Round, lane, selection)
+	}
+}
+
+// settingsOf picks a lane's settings to show. Where many differ, it leaves out those that the lane
+// shares with most others.
+func settingsOf(differences []view.Difference, lane int) (settings []Setting) {
+	const few = 2
+	for _, d := range differences {
+		value, alike := d.Values[lane], 0
+		for _, other := range d.Values {
+			alike += oneIf(other == value)
+		}
+		usual := 2*alike > len(d.Values) || (alike > 1 && value == "none")
+		if value != "" && (len(differences) <= few || !usual) {
+			settings = append(settings, Setting{strings.TrimPrefix(d.Key, "client."), value})
+		}
+	}
+	return settings
+}
+
+func firedPath(history series.History, lane string) string {
+	var path strings.Builder
+	for from := 0; from < len(history); from++ {
+		length := slices.IndexFunc(history[from:], func(s series.Second) bool { return s.Lanes[lane].Fired == 0 })
+		if length < 0 {
+			length = len(history) - from
+		}
+		if length > 0 {
+			fmt.Fprintf(&path, "M%d 100h%d", from, length)
+			from += length
+		}
+	}
+	return path.String()
+}
+
+func marksOf(history series.History, seconds int) (marks []Mark) {
+	const labelWidth = 18 // percent
+	for i, second := range history {
+		if second.Mark == "" {
+			continue
+		}
+		at := float64(1000*i/seconds) / 10
+		if last := len(marks) - 1; last >= 0 && at-marks[last].At < labelWidth*float64(1+oneIf(at > 100-labelWidth)) {
+			marks[last].Label = ""
+		}
+		marks = append(marks, Mark{At: at, Label: second.Mark, Late: at > 100-labelWidth})
+	}
+	return marks
+}
+
+// Title is the scenario's, or else its name.
+func (b Board) Title() string { return cmp.Or(b.Scenario.Title, b.Scenario.Name) }

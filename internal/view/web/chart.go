@@ -1,0 +1,193 @@
+package web
+
+import (
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/retrylab/retrylab/internal/series"
+	"github.com/retrylab/retrylab/internal/view"
+	"github.com/retrylab/retrylab/phase"
+	"github.com/retrylab/retrylab/retry"
+)
+
+// Chart is one lane's seconds. Its paths count seconds across, and from 0 at the top to 100.
+type Chart struct {
+	Title string
+	// Top is the value at the top edge, the same in every lane. It is empty if no lane has anything to show.
+	Top    string
+	Curves []Curve
+}
+
+// Curve is a line, or an area that stands on those before it.
+type Curve struct {
+	Name, Class string
+	// Figure is the last second's value on a live chart, and else the sum, or the highest latency.
+	Figure string
+	Path   string
+	Line   bool
+}
+
+type measure struct {
+	name, class string
+	line        bool
+	of          func(series.Sample) float64
+}
+
+type chartKind struct {
+	title    string
+	ms       bool
+	measures []measure
+}
+
+func chartKinds() []chartKind {
+	timeouts, gaveUp := chartKind{title: "Timeouts"}, chartKind{title: "Gave up"}
+	for _, p := range phase.Phases() {
+		timeouts.measures = append(timeouts.measures,
+			measure{name: string(p), class: "phase-" + string(p), of: func(s series.Sample) float64 { return float64(*s.Timeouts.Of(p)) }})
+	}
+	for _, stop := range retry.Stops() {
+		if stop != retry.StopConfirmed {
+			gaveUp.measures = append(gaveUp.measures,
+				measure{name: view.DescribeStop(stop), class: "stop-" + string(stop), of: func(s series.Sample) float64 { return float64(*s.Stops.Of(stop)) }})
+		}
+	}
+	return []chartKind{
+		{title: "Intents", measures: []measure{
+			{"confirmed", "confirmed", false, func(s series.Sample) float64 { return float64(s.Stops.Confirmed) }},
+			{"begun", "begun", true, func(s series.Sample) float64 { return float64(s.Intents) }},
+		}},
+		{title: "Load", measures: []measure{
+			{"gateway", "gateway", true, func(s series.Sample) float64 { return float64(s.Arrivals.Gateway) }},
+			{"orders", "orders", true, func(s series.Sample) float64 { return float64(s.Arrivals.Orders) }},
+			{"payments", "payments", true, func(s series.Sample) float64 { return float64(s.Arrivals.Payments) }},
+		}},
+		{title: "Latency", ms: true, measures: []measure{
+			{"median", "median", false, func(s series.Sample) float64 { return s.Latency.P50 }},
+			{"p99", "p99", true, func(s series.Sample) float64 { return s.Latency.P99 }},
+		}},
+		timeouts, gaveUp,
+	}
+}
+
+// draw returns each lane's chart, all on one scale.
+func (k chartKind) draw(scene Scene, lanes []string) []Chart {
+	top := 0.0
+	for _, second := range scene.History {
+		for _, lane := range lanes {
+			stacked := 0.0
+			for _, m := range k.measures {
+				value := m.of(second.Lanes[lane])
+				if !m.line {
+					stacked += value
+				}
+				top = max(top, value, stacked)
+			}
+		}
+	}
+	charts := make([]Chart, len(lanes))
+	for i, lane := range lanes {
+		if charts[i].Title = k.title; top > 0 {
+			charts[i].Top, charts[i].Curves = k.format(roundUp(top)), k.curves(scene, lane, roundUp(top))
+			if !k.ms {
+				charts[i].Top += "/s"
+			}
+		}
+	}
+	return charts
+}
+
+func (k chartKind) curves(scene Scene, lane string, top float64) (curves []Curve) {
+	history := scene.History
+	floor := make([]float64, len(history))
+	for _, m := range k.measures {
+		values := make([]float64, len(history))
+		for i, second := range history {
+			values[i] = m.of(second.Lanes[lane])
+		}
+		if slices.Max(values) == 0 && m.class != "confirmed" {
+			continue
+		}
+		curve := Curve{Name: m.name, Class: m.class, Line: m.line, Figure: k.figure(values, scene.Live)}
+		if m.line {
+			curve.Path = linePath(values, top, k.ms)
+		} else {
+			curve.Path = areaPath(floor, values, top)
+		}
+		curves = append(curves, curve)
+	}
+	return curves
+}
+
+func (k chartKind) figure(values []float64, live bool) string {
+	last, sum := values[len(values)-1], 0.0
+	for _, value := range values {
+		sum += value
+	}
+	switch {
+	case live && k.ms && last == 0: // no intent ended, which is not a latency of zero
+		return "–"
+	case live:
+		return k.format(last)
+	case k.ms:
+		return k.format(slices.Max(values))
+	default:
+		return k.format(sum)
+	}
+}
+
+func (k chartKind) format(value float64) string {
+	if k.ms {
+		return view.Milliseconds(value)
+	}
+	return view.Number(int(value))
+}
+
+// roundUp leaves some room above value, and returns a round figure so that the scale seldom moves.
+func roundUp(value float64) float64 {
+	value = max(value*1.05, 4)
+	unit := math.Pow(10, math.Floor(math.Log10(value)))
+	for _, step := range []float64{1, 1.5, 2, 3, 4, 6, 8} {
+		if step*unit >= value {
+			return step * unit
+		}
+	}
+	return 10 * unit
+}
+
+func height(value, top float64) string { return strconv.Itoa(int(math.Round(100 - 100*value/top))) }
+
+// linePath holds each value for its second.
+func linePath(values []float64, top float64, zeroIsGap bool) string {
+	var path strings.Builder
+	drawing := false
+	for i, value := range values {
+		switch {
+		case zeroIsGap && value == 0:
+			drawing = false
+		case drawing:
+			path.WriteString("V" + height(value, top) + "h1")
+		default:
+			drawing = true
+			path.WriteString("M" + strconv.Itoa(i) + " " + height(value, top) + "h1")
+		}
+	}
+	return path.String()
+}
+
+// areaPath lays values on floor, and raises floor by them.
+func areaPath(floor, values []float64, top float64) string {
+	back := "V100H0"
+	if slices.Max(floor) > 0 {
+		var steps strings.Builder
+		for _, value := range slices.Backward(floor) {
+			steps.WriteString("V" + height(value, top) + "h-1")
+		}
+		back = steps.String()
+	}
+	for i, value := range values {
+		floor[i] += value
+	}
+	return linePath(floor, top, false) + back + "z"
+}

@@ -1,0 +1,120 @@
+package web
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/retrylab/retrylab/internal/tracing/traces"
+	"github.com/retrylab/retrylab/internal/view"
+)
+
+// Trace is a trace to draw.
+type Trace struct {
+	Title string
+	// Aside stands beside the title.
+	Aside string
+	// Jaeger is the trace's address there, if any.
+	Jaeger string
+	// Waterfall has no rows if the trace was not kept.
+	Waterfall traces.Waterfall
+}
+
+// Waterfalls are traces on one time axis.
+type Waterfalls struct {
+	Axis   time.Duration
+	Traces []DrawnTrace
+}
+
+// DrawnTrace is a trace with its lines laid out.
+type DrawnTrace struct {
+	Trace
+	Spans []Span
+}
+
+// Span is a line with its bars: its own, and over an attempt's those of its phases.
+type Span struct {
+	view.Line
+	Class string
+	Bars  []Bar
+}
+
+// Bar is in percent of the axis.
+type Bar struct {
+	From, Width float64
+	Class       string
+}
+
+// NewWaterfalls draws an outline of each trace, or every span.
+func NewWaterfalls(shown []Trace, everySpan bool) Waterfalls {
+	w := Waterfalls{Axis: time.Microsecond}
+	for _, t := range shown {
+		w.Axis = max(w.Axis, t.Waterfall.Duration)
+	}
+	lines := view.Outline
+	if everySpan {
+		lines = view.EverySpan
+	}
+	for _, t := range shown {
+		drawn, phases := DrawnTrace{Trace: t}, phasesByAttempt(t.Waterfall)
+		for _, line := range lines(t.Waterfall) {
+			drawn.Spans = append(drawn.Spans, w.span(line, phases[line.Row.SpanID]))
+		}
+		w.Traces = append(w.Traces, drawn)
+	}
+	return w
+}
+
+// Middle is the time half-way along the axis.
+func (w Waterfalls) Middle() time.Duration { return w.Axis / 2 }
+
+func (w Waterfalls) span(line view.Line, phases []traces.Row) Span {
+	const deepest = 9
+	s := Span{Line: line, Class: fmt.Sprintf("depth-%d", min(line.Depth, deepest))}
+	own := w.bar(line.Row)
+	switch {
+	case line.Folded:
+		own.Class = "folded"
+	case line.Row.Blamed():
+		s.Class += " blamed"
+	case line.Row.Kind == trace.SpanKindClient:
+		s.Class += " attempt"
+	}
+	if !line.Row.Late {
+		s.Bars = append(s.Bars, own)
+		// Thin bars are widened and so overlap. The longest phase lies on top, and gives a short attempt its colour.
+		slices.SortStableFunc(phases, func(a, b traces.Row) int { return cmp.Compare(a.Duration, b.Duration) })
+		for _, p := range phases {
+			if p.Duration > 0 {
+				s.Bars = append(s.Bars, w.bar(p))
+			}
+		}
+	}
+	return s
+}
+
+func (w Waterfalls) bar(row traces.Row) Bar {
+	const thinnest = 0.3
+	percent := func(d time.Duration) float64 { return math.Round(1e4*float64(d)/float64(w.Axis)) / 100 }
+	b := Bar{From: min(percent(row.Offset), 100-thinnest), Width: max(percent(row.Duration), thinnest), Class: "work"}
+	if row.Phase != "" {
+		b.Class = "phase-" + string(row.Phase)
+	} else if row.Name == "backoff" {
+		b.Class = "folded"
+	}
+	return b
+}
+
+func phasesByAttempt(w traces.Waterfall) map[trace.SpanID][]traces.Row {
+	phases, atDepth := map[trace.SpanID][]traces.Row{}, map[int]trace.SpanID{}
+	for _, row := range w.Rows {
+		if atDepth[row.Depth] = row.SpanID; row.Phase != "" {
+			phases[atDepth[row.Depth-1]] = append(phases[atDepth[row.Depth-1]], row)
+		}
+	}
+	return phases
+}

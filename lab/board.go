@@ -1,0 +1,100 @@
+package lab
+
+import (
+	"bytes"
+	"fmt"
+	"net/http"
+	"slices"
+
+	"github.com/retrylab/retrylab/internal/shop"
+	"github.com/retrylab/retrylab/internal/view/web"
+	"github.com/retrylab/retrylab/lab/player"
+)
+
+// stage is the front page. Everyone gets the same; the stylesheet hides its buttons from the audience.
+type stage struct {
+	player.State
+	Board   web.Board
+	Story   web.Story
+	Lessons []lesson
+	// Lesson is the one that the scenario came from, if any. Edited means that it has changed since.
+	Lesson lesson
+	Edited bool
+}
+
+func sceneOf(state player.State) web.Scene {
+	scene := web.Scene{Scenario: state.Scenario, Totals: state.Totals.Lanes, History: state.History, Live: true}
+	if state.Latest != nil {
+		scene.First, scene.Latest, scene.Stale = state.First.Report, state.Latest.Report, state.Latest.Edition != state.Edition
+	}
+	return scene
+}
+
+func (l *Lab) publishBoard() {
+	s := stage{State: l.player.State(), Lessons: l.lessons}
+	s.Story = web.NewStory(s.Scenario.Story)
+	scene := sceneOf(s.State)
+	if s.Hidden {
+		scene = web.Scene{Scenario: s.Scenario, Hidden: true}
+		s.Latest, s.Story.Look, s.Story.Explain = nil, "", ""
+	}
+	s.Board = web.NewBoard(scene)
+	if i := slices.IndexFunc(l.lessons, func(one lesson) bool { return one.Name == s.Scenario.Name }); i >= 0 {
+		s.Lesson, s.Edited = l.lessons[i], !bytes.Equal(l.lessons[i].Source, s.Scenario.Source)
+	}
+	l.boardStream.Publish(l.draw("stage", s))
+}
+
+func (l *Lab) showBoard(w http.ResponseWriter, r *http.Request) {
+	l.show(w, r, page{Title: "Lab", Body: l.boardStream.Latest(), Stream: "/live", Editor: true})
+}
+
+func (l *Lab) downloadReport(w http.ResponseWriter, r *http.Request) {
+	state := l.player.State()
+	round := state.Latest
+	if round == nil {
+		l.showNotice(w, r, http.StatusNotFound, notice{Title: "No report yet", Text: "The first round of this lesson has not been audited."})
+		return
+	}
+	scene := sceneOf(state)
+	if scene.Stale {
+		scene.Totals = nil
+	}
+	scene.Scenario, scene.Stale = round.Scenario, false
+	var file bytes.Buffer
+	if err := web.WriteFile(&file, scene, l.spotlight(round)); err != nil {
+		refuse(w, http.StatusInternalServerError, "the report could not be drawn: "+err.Error(), "")
+		return
+	}
+	w.Header().Set("Content-Disposition", fmt.Sprintf(`attachment; filename="%s-round-%d.html"`, round.Report.Scenario, round.Report.Round))
+	shop.Answer{Status: http.StatusOK, ContentType: "text/html; charset=utf-8", Body: file.Bytes()}.Write(w)
+}
+
+func (l *Lab) command(w http.ResponseWriter, r *http.Request) {
+	var err error
+	switch r.PathValue("command") {
+	case "pick":
+		i := slices.IndexFunc(l.lessons, func(one lesson) bool { return one.ID == r.URL.Query().Get("lesson") })
+		if i < 0 {
+			refuse(w, http.StatusNotFound, "there is no such lesson", "`retrylab scenarios` lists them.")
+			return
+		}
+		l.player.Pick(l.lessons[i].Scenario)
+	case "pause":
+		l.player.Pause()
+	case "play":
+		l.player.Play()
+	case "reset":
+		l.player.Reset()
+	case "outage":
+		err = l.player.Outage()
+	case "predict":
+		l.player.Predict(r.URL.Query().Get("on") != "false")
+	case "reveal":
+		l.player.Reveal()
+	default:
+		http.NotFound(w, r)
+		return
+	}
+	conclude(w, err)
+}

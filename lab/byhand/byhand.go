@@ -1,0 +1,143 @@
+// Package byhand is the exercise that opens a workshop: one order commits, its reply is lost, and
+// the learner chooses how to retry. Every answer, order and span in it comes from the services.
+package byhand
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/retrylab/retrylab/internal/fault"
+	"github.com/retrylab/retrylab/internal/lane"
+	"github.com/retrylab/retrylab/internal/launch"
+	"github.com/retrylab/retrylab/internal/report"
+	"github.com/retrylab/retrylab/internal/shop"
+)
+
+const (
+	name = "by-hand"
+	// lifetime is how long the learner has to choose. The exercise's orders go after it.
+	lifetime = time.Hour
+	// The first attempt is sure to time out, so its limit is all that the learner waits.
+	firstLimit, retryLimit = 1500 * time.Millisecond, 10 * time.Second
+	bookCents              = 1200
+)
+
+// Choice is a way to retry.
+type Choice string
+
+const (
+	SameKey      Choice = "same-key"
+	NewKey       Choice = "new-key"
+	ChangedOrder Choice = "changed-order" // the same key, and another quantity
+)
+
+// State is the exercise so far.
+type State struct {
+	// Busy means that an attempt is under way.
+	Busy bool
+	// Attempts has none, the first, or the first and the retry.
+	Attempts []Attempt
+	Ledger   []shop.Order
+}
+
+// Belief is what the client can know. A refusal of the retry does not end the doubt about the first attempt.
+func (s State) Belief() report.Belief {
+	switch {
+	case s.Confirmed() != 0:
+		return report.Confirmed
+	case slices.ContainsFunc(s.Attempts, func(a Attempt) bool { return a.Doubtful }):
+		return report.Unknown
+	default:
+		return report.Failed
+	}
+}
+
+// Confirmed is the order that the client was told of, or 0.
+func (s State) Confirmed() (id shop.OrderID) {
+	for _, attempt := range s.Attempts {
+		id = max(id, attempt.Order)
+	}
+	return id
+}
+
+// Exercise is shared by all who watch, and safe for concurrent use.
+type Exercise struct {
+	rig     *launch.Rig
+	publish func(State)
+
+	mu    sync.Mutex // held for a whole step
+	state State
+	token string
+}
+
+// New makes an exercise that tells publish of each new state.
+func New(r *launch.Rig, publish func(State)) *Exercise { return &Exercise{rig: r, publish: publish} }
+
+// Place begins afresh, as a new tenant whose first attempt loses its reply.
+func (e *Exercise) Place(ctx context.Context) error {
+	return e.step(func() (State, error) {
+		lose := lane.NewFault(shop.Orders, fault.DropResponse)
+		lose.First = 1
+		pass := lane.Pass{
+			Tenant: "hand:" + rand.Text()[:12], Expires: time.Now().Add(lifetime), Start: time.Now(),
+			LaneID: name, Scenario: name, Lane: name, Services: lane.Defaults().Services,
+		}
+		pass.Faults = []lane.Fault{lose}
+		e.state, e.token = State{}, e.rig.Signer.Sign(&pass)
+		return e.attempt(ctx, State{}, Attempt{Number: 1, Key: newKey(), Quantity: 1}, firstLimit)
+	})
+}
+
+// Retry sends the second attempt.
+func (e *Exercise) Retry(ctx context.Context, choice Choice) error {
+	return e.step(func() (State, error) {
+		state := e.state
+		if len(state.Attempts) != 1 {
+			return state, errors.New("place an order first; it can be retried once")
+		}
+		retry := Attempt{Number: 2, Key: state.Attempts[0].Key, Quantity: 1}
+		switch choice {
+		case SameKey:
+		case NewKey:
+			retry.Key = newKey()
+		case ChangedOrder:
+			retry.Quantity = 2
+		default:
+			return state, errors.New("the choices are same-key, new-key and changed-order")
+		}
+		return e.attempt(ctx, state, retry, retryLimit)
+	})
+}
+
+// Clear goes back to before the first attempt.
+func (e *Exercise) Clear() error { return e.step(func() (State, error) { return State{}, nil }) }
+
+func (e *Exercise) step(do func() (State, error)) error {
+	if !e.mu.TryLock() {
+		return errors.New("an attempt is still under way")
+	}
+	defer e.mu.Unlock()
+	state, err := do()
+	if err == nil {
+		e.state = state
+	}
+	e.publish(e.state)
+	return err
+}
+
+func (e *Exercise) attempt(ctx context.Context, state State, attempt Attempt, limit time.Duration) (_ State, err error) {
+	busy := e.state
+	busy.Busy = true
+	e.publish(busy)
+	state.Attempts = append(slices.Clone(state.Attempts), e.send(ctx, attempt, limit))
+	if state.Ledger, err = e.ledger(ctx); err != nil {
+		e.state = State{} // the attempt may have had an effect that cannot be shown
+	}
+	return state, err
+}
+
+func newKey() string { return rand.Text()[:6] }

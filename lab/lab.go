@@ -1,0 +1,139 @@
+// Package lab serves the live page and its JSON API.
+//
+// A page is a line in routes, a template in templates/ that draw fills and show puts in the layout,
+// and perhaps a file in styles/. Every route passes the checks of Host and Origin; one that changes
+// what the lab plays is also wrapped in presenter, and one that draws traces in rationed. A page that
+// changes by itself names a live.Stream, whose frames are elements that replace those of the same id.
+// A button with data-post sends a POST, and a refusal is shown to the user.
+package lab
+
+import (
+	"context"
+	"html/template"
+	"log/slog"
+	"net/http"
+	"sync"
+
+	"github.com/retrylab/retrylab/internal/launch"
+	"github.com/retrylab/retrylab/internal/scenario"
+	"github.com/retrylab/retrylab/internal/server/serve"
+	"github.com/retrylab/retrylab/lab/byhand"
+	"github.com/retrylab/retrylab/lab/live"
+	"github.com/retrylab/retrylab/lab/player"
+	"github.com/retrylab/retrylab/lab/room"
+)
+
+// Config is what a lab needs.
+type Config struct {
+	Rig *launch.Rig
+	// Scenario is played first. Edits may keep its via addresses, and use no others.
+	Scenario *scenario.Scenario
+	// Key is the presenter's. Without one the lab is not shared: it answers only to a loopback
+	// Host, and everyone is the presenter.
+	Key string
+	// Task is the scenario that guests meet, from room.OpenTask.
+	Task *scenario.Scenario
+	// Address is the lab's own as others reach it. PublicGateway is the gateway's, if not the rig's.
+	Address, PublicGateway string
+	// Jaeger and Grafana are base URLs for links, or empty.
+	Jaeger, Grafana string
+	Log             *slog.Logger
+}
+
+// Lab plays rounds and shows them.
+type Lab struct {
+	Config
+	player    *player.Player
+	hand      *byhand.Exercise
+	lessons   []lesson
+	templates *template.Template
+	ration    ration
+	// boardStream and handStream carry the two pages that change by themselves.
+	boardStream, handStream *live.Stream
+
+	room *room.Room
+	// roomStream carries the room's board, and endedStream the page of any guest whose seat has ended.
+	roomStream, endedStream *live.Stream
+	publishingRoom          sync.Mutex
+}
+
+// New makes a lab, which plays once Run is called.
+func New(config Config) (*Lab, error) {
+	lessons, err := readLessons(config.Scenario)
+	if err != nil {
+		return nil, err
+	}
+	l := &Lab{
+		Config: config, player: player.New(config.Rig.Generator, config.Scenario, config.Log), lessons: lessons,
+		templates: parseTemplates(), ration: newRation(), boardStream: live.New(), handStream: live.New(),
+	}
+	l.hand = byhand.New(config.Rig, l.publishHand)
+	l.room, l.roomStream, l.endedStream = room.New(config.Rig.Generator, config.Task), live.New(), live.NewPlain()
+	l.endedStream.Publish(l.drawEnded())
+	l.publishRoom()
+	l.publishBoard()
+	l.publishHand(byhand.State{})
+	return l, nil
+}
+
+// Run plays until ctx ends.
+func (l *Lab) Run(ctx context.Context) {
+	var playing sync.WaitGroup
+	defer playing.Wait()
+	playing.Go(func() { l.player.Run(ctx) })
+	playing.Go(func() { l.watchRoom(ctx) })
+	for {
+		select {
+		case <-l.player.Changed():
+			l.publishBoard()
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// Handler must be served with serve.Run.
+func (l *Lab) Handler() http.Handler {
+	mux := http.NewServeMux()
+	mux.HandleFunc("GET /health", serve.Health)
+	mux.Handle("GET /metrics", l.Rig.Generator.Metrics())
+	mux.Handle("/", l.guard(l.routes()))
+	return mux
+}
+
+func (l *Lab) routes() http.Handler {
+	mux := http.NewServeMux()
+	mux.Handle("GET /static/", http.FileServerFS(files))
+	mux.Handle("GET /static/lab.css", stylesheet())
+
+	mux.HandleFunc("GET /{$}", l.showBoard)
+	mux.Handle("GET /live", l.boardStream)
+	mux.HandleFunc("GET /traces", l.rationed(l.showTraces))
+	mux.HandleFunc("GET /report.html", l.rationed(l.unlessHidden(l.downloadReport)))
+	mux.HandleFunc("GET /searches", l.showSearches)
+	mux.HandleFunc("GET /jaeger/{trace}", l.openInJaeger)
+
+	mux.HandleFunc("GET /controls", l.presenter(l.showControls))
+	mux.HandleFunc("POST /do/{command}", l.presenter(l.command))
+	mux.HandleFunc("POST /edit/{change}", l.presenter(l.edit))
+
+	mux.HandleFunc("GET /hand", l.showHand)
+	mux.Handle("GET /hand/live", l.handStream)
+	mux.HandleFunc("POST /hand/{step}", l.presenter(l.stepHand))
+
+	mux.HandleFunc("GET /join", l.showJoin)
+	mux.HandleFunc("POST /join", l.join)
+	mux.HandleFunc("GET /join/live", l.followSeat)
+	mux.HandleFunc("GET /join/references/{reference}", l.rationed(l.seated(l.showReference)))
+	mux.HandleFunc("POST /join/again", l.seated(l.startAgain))
+	mux.HandleFunc("GET /room", l.showRoom)
+	mux.Handle("GET /room/live", l.roomStream)
+	mux.HandleFunc("POST /room/remove", l.presenter(l.removeGuests))
+	mux.HandleFunc("POST /room/remove/{guest}", l.presenter(l.removeGuests))
+
+	mux.HandleFunc("GET /api/room", l.getRoom)
+	mux.HandleFunc("GET /api/report", l.unlessHidden(l.getReport))
+	mux.HandleFunc("GET /api/scenario", l.unlessHidden(l.getScenario))
+	mux.HandleFunc("PUT /api/scenario", l.presenter(l.putScenario))
+	return mux
+}

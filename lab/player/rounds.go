@@ -1,0 +1,191 @@
+package player
+
+import (
+	"context"
+	"net/http"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/retrylab/retrylab/internal/fault"
+	"github.com/retrylab/retrylab/internal/lane"
+	"github.com/retrylab/retrylab/internal/scenario"
+	"github.com/retrylab/retrylab/internal/series"
+	"github.com/retrylab/retrylab/internal/shop"
+	"github.com/retrylab/retrylab/loadgen"
+)
+
+const (
+	// maxPlaying bounds the rounds that have begun and are not yet audited.
+	maxPlaying = 8
+	// shortestRound bounds how often rounds begin, since the services remember each for a while.
+	shortestRound = time.Second
+	slowOpening   = 2 * time.Second
+	// lastAuditLimit is the time that a stopping player has to clear its rounds from the ledger.
+	lastAuditLimit = 2 * time.Second
+)
+
+// playing is a round that is not yet audited.
+type playing struct {
+	scenario                *scenario.Scenario
+	recorder                *series.Recorder
+	number, edition, lesson int
+	outage                  bool
+	// turn is that in which it began.
+	turn context.Context
+	// cancel stops its intents in flight.
+	cancel context.CancelFunc
+	done   chan struct{}
+}
+
+// Run plays until ctx ends. A round that fails is reported in the state, and followed by another.
+func (p *Player) Run(ctx context.Context) {
+	auditing, stopAuditing := context.WithCancel(context.WithoutCancel(ctx))
+	defer stopAuditing()
+	var background sync.WaitGroup
+	background.Go(func() { p.tick(ctx) })
+	for ctx.Err() == nil {
+		p.playNext(ctx, func(next *playing, round *loadgen.Round) {
+			background.Go(func() { p.audit(auditing, next, round) })
+		})
+	}
+	defer time.AfterFunc(lastAuditLimit, stopAuditing).Stop()
+	background.Wait()
+}
+
+// playNext returns when another round may be due.
+func (p *Player) playNext(ctx context.Context, audit func(*playing, *loadgen.Round)) {
+	p.mu.Lock()
+	turn, idle, inTheWay := p.turn, p.state.Paused || p.state.Finished, p.inTheWay()
+	wait := func(until <-chan struct{}) {
+		select {
+		case <-until:
+		case <-turn.Done():
+		case <-ctx.Done():
+		}
+	}
+	if idle || inTheWay != nil {
+		p.mu.Unlock()
+		if idle {
+			wait(nil)
+			return
+		}
+		if inTheWay.turn != turn { // the presenter is not to wait for what came before a change
+			inTheWay.cancel()
+		}
+		wait(inTheWay.done)
+		return
+	}
+	playCtx, cancel := context.WithCancel(ctx)
+	next := p.plan(cancel)
+	p.mu.Unlock()
+
+	pace, stop := context.WithTimeout(ctx, shortestRound)
+	defer stop()
+	round, err := next.recorder.Start(playCtx, p.generator, next.scenario, loadgen.Options{Number: next.number})
+	p.update(func() {
+		if p.openingSince = (time.Time{}); err == nil {
+			p.state.Round, p.failure = next.number, ""
+			p.state.Finished = next.scenario.Crashes() && turn.Err() == nil
+			return
+		}
+		if playCtx.Err() == nil {
+			p.fail("A round could not begin", err)
+		}
+		p.forget(next)
+	})
+	if err == nil {
+		audit(next, round)
+		wait(round.LoadEnded())
+		round.Stop()
+	}
+	wait(pace.Done())
+}
+
+// inTheWay returns a round that must end before the next begins. A crash would hit any other
+// round's requests, so a round with one plays alone.
+func (p *Player) inTheWay() *playing {
+	if len(p.playing) > 0 && (len(p.playing) >= maxPlaying || p.state.Scenario.Crashes() || p.playing[0].scenario.Crashes()) {
+		return p.playing[0]
+	}
+	return nil
+}
+
+// plan gives the next round its number, its own seed, and what is left of an outage.
+func (p *Player) plan(cancel context.CancelFunc) *playing {
+	s := *p.state.Scenario
+	next := &playing{
+		scenario: &s, recorder: p.recorder, number: p.state.Round + 1, edition: p.state.Edition, lesson: p.lesson,
+		turn: p.turn, cancel: cancel, done: make(chan struct{}),
+	}
+	s.Seed += lane.Seed(next.number - 1)
+	if left := time.Until(p.outageUntil).Round(10 * time.Millisecond); left > 0 && hasRoomForOutage(&s) {
+		outage := lane.NewFault(shop.Orders, fault.Status)
+		outage.Status, outage.Until = http.StatusServiceUnavailable, lane.Limit(left)
+		first := []lane.Fault{outage} // the first that is drawn acts
+		next.outage, s.Faults, s.Lanes = true, slices.Concat(first, s.Faults), slices.Clone(s.Lanes)
+		for i := range s.Lanes {
+			s.Lanes[i].Settings.Faults = slices.Concat(first, s.Lanes[i].Settings.Faults)
+		}
+	}
+	p.playing, p.openingSince = append(p.playing, next), time.Now()
+	return next
+}
+
+func hasRoomForOutage(s *scenario.Scenario) bool {
+	return !slices.ContainsFunc(s.Lanes, func(l scenario.Lane) bool { return len(l.Settings.Faults) == scenario.MaxFaults })
+}
+
+func (p *Player) audit(ctx context.Context, played *playing, round *loadgen.Round) {
+	result, err := played.recorder.Audit(ctx, round)
+	if err == nil {
+		audited := newAudited(played, result)
+		p.update(func() { p.keep(audited, played.lesson) })
+	}
+	if failure := round.Release(ctx); failure != nil && ctx.Err() == nil {
+		p.log.Warn("a round's orders stay until its tokens expire", "round", played.number, "err", failure)
+	}
+	p.update(func() {
+		if err != nil && ctx.Err() == nil {
+			p.fail("A round was lost", err)
+		}
+		p.forget(played)
+	})
+}
+
+func (p *Player) fail(what string, err error) {
+	if failure := what + ": " + err.Error() + "."; failure != p.failure {
+		p.failure = failure
+		p.log.Warn("a round failed", "err", err)
+	}
+}
+
+func (p *Player) forget(round *playing) {
+	round.cancel()
+	close(round.done)
+	p.playing = slices.DeleteFunc(p.playing, func(other *playing) bool { return other == round })
+}
+
+// tick feeds the charts.
+func (p *Player) tick(ctx context.Context) {
+	const patience = 2 // one slow answer is a busy machine, or a crash that the scenario asked for
+	missed := 0
+	for ticks := time.Tick(time.Second); ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticks:
+		}
+		p.mu.Lock()
+		recorder := p.recorder
+		p.mu.Unlock()
+		err := recorder.Tick(ctx)
+		p.update(func() {
+			if err == nil {
+				missed, p.silence = 0, ""
+			} else if missed++; missed >= patience {
+				p.silence = "A service does not answer, so its load is missing from the charts: " + err.Error() + "."
+			}
+		})
+	}
+}

@@ -1,0 +1,54 @@
+package lab
+
+import (
+	"fmt"
+	"net/http"
+	"net/url"
+
+	"github.com/retrylab/retrylab/internal/shop"
+	"github.com/retrylab/retrylab/internal/tracing/attr"
+)
+
+// search is a question that Jaeger can answer, and a lesson that gives it something to find.
+type search struct {
+	Question   string
+	Service    shop.Service
+	Key, Value string
+	Lesson     string
+}
+
+func searches() []search {
+	outcome, finding := string(attr.Outcome), string(attr.Finding)
+	return []search{
+		{"Which requests timed out before they were sent?", shop.Loadgen, "timeout.phase", "pool-wait", "four-phases"},
+		{"Which never got a connection?", shop.Loadgen, "timeout.phase", "connect", "four-phases"},
+		{"Which waited in vain for the server?", shop.Loadgen, "timeout.phase", "server", "lost-response"},
+		{"Which had a status, but never the whole body?", shop.Loadgen, "timeout.phase", "body-read", "four-phases"},
+		{"Where was the reply dropped?", shop.Orders, string(attr.FaultKind), "drop-response", "lost-response"},
+		{"Which retries were answered with the first order?", shop.Orders, outcome, "replayed", "lost-response"},
+		{"Who got two orders?", shop.Loadgen, finding, "duplicate", "lost-response"},
+		{"Who has an order and does not know it?", shop.Loadgen, finding, "orphan", "lost-response"},
+		{"Who was promised an order that is not there?", shop.Loadgen, finding, "lost", "key-choices"},
+		{"Who paid twice?", shop.Loadgen, finding, "double-charge", "external-effect"},
+	}
+}
+
+// Query is that of Jaeger's search page.
+func (s search) Query() string {
+	return "/search?" + url.Values{
+		"service": {string(s.Service)}, "tags": {fmt.Sprintf("{%q:%q}", s.Key, s.Value)}, "lookback": {"1h"}, "limit": {"20"},
+	}.Encode()
+}
+
+func (l *Lab) showSearches(w http.ResponseWriter, r *http.Request) {
+	if l.Jaeger == "" {
+		l.showNotice(w, r, http.StatusNotFound, notice{
+			Title: "There is no Jaeger to search", Text: "Run docker compose up, or give the lab your own Jaeger's address with --jaeger.",
+		})
+		return
+	}
+	l.show(w, r, page{Title: "Ready searches", Body: l.draw("searches", struct {
+		Jaeger   string
+		Searches []search
+	}{reachable(l.Jaeger, r), searches()})})
+}
