@@ -163,11 +163,11 @@ func TestRequestsBeyondAServicesRoomGet429(t *testing.T) {
 	const limit, conns, streams = 8192, 84, 100
 	t.Parallel()
 	s := startShop(t)
-	pass := slowPass(time.Hour)
+	claims := slowPass(time.Hour)
 	signer := must(datadir.Dir(s.data).Signer())(t)
-	token := signer.Sign(pass)
-	pass.Auditor = true
-	auditor := caller{t, s.orders.url, signer.Sign(pass), http.DefaultClient}
+	token := signer.Sign(claims)
+	claims.Auditor = true
+	auditor := caller{t, s.orders.url, signer.Sign(claims), http.DefaultClient}
 	counts := func() tally.Tally { return decode[tally.Tally](t, auditor.call(server.ReadTally, ""), http.StatusOK) }
 	transport := &http.Transport{Protocols: new(http.Protocols)}
 	transport.Protocols.SetUnencryptedHTTP2(true)

@@ -47,10 +47,10 @@ func scriptedOrders(t *testing.T, steps ...http.HandlerFunc) (caller, *atomic.In
 	if err != nil {
 		t.Fatal(err)
 	}
-	pass := lane.OrdinaryPass("round:test", time.Now().Add(time.Hour))
-	pass.LaneID, pass.Gateway.Attempts, pass.Gateway.Backoff.Kind = "test", len(steps), retry.None
-	pass.Gateway.Timeouts.Server = lane.Limit(time.Second)
-	return caller{t, gateway.url, signer.Sign(pass), &http.Client{}}, &calls
+	claims := lane.OrdinaryPass("round:test", time.Now().Add(time.Hour))
+	claims.LaneID, claims.Gateway.Attempts, claims.Gateway.Backoff.Kind = "test", len(steps), retry.None
+	claims.Gateway.Timeouts.Server = lane.Limit(time.Second)
+	return caller{t, gateway.url, signer.Sign(claims), &http.Client{}}, &calls
 }
 
 func refuse(code shop.Code) http.HandlerFunc {

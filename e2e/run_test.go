@@ -118,7 +118,7 @@ func TestAFlagCanComeFromTheEnvironmentWhichTheServicesDoNotInherit(t *testing.T
 }
 
 func TestAPrintedLessonCanBeRunAsAFile(t *testing.T) {
-	var listed []lessonEntry
+	var listed []struct{ Name, Title string }
 	if err := json.Unmarshal([]byte(retrylab(t, "scenarios", "--json").stdout), &listed); err != nil || len(listed) != len(scenarios.Names()) {
 		t.Fatal(listed, err)
 	}

@@ -105,10 +105,10 @@ func (s services) token(t testing.TB, tenant string) string {
 }
 
 // slowPass is for a lane whose orders take that much work, under no deadline.
-func slowPass(work time.Duration) *lane.Pass {
-	pass := &lane.Pass{Tenant: "round:slow", Expires: time.Now().Add(time.Hour), LaneID: "slow", Lane: "slow", Services: lane.Defaults().Services}
-	pass.Orders.Deadline, pass.Orders.Work = 0, lane.Latency{P50: lane.Duration(work), P99: lane.Duration(work)}
-	return pass
+func slowPass(work time.Duration) *lane.Claims {
+	claims := &lane.Claims{Tenant: "round:slow", Expires: time.Now().Add(time.Hour), LaneID: "slow", Lane: "slow", Services: lane.Defaults().Services}
+	claims.Orders.Deadline, claims.Orders.Work = 0, lane.Latency{P50: lane.Duration(work), P99: lane.Duration(work)}
+	return claims
 }
 
 // awaitMetric waits until the service at url is up, and its metrics match pattern.

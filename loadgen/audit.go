@@ -53,7 +53,7 @@ func (r *Round) Audit(ctx context.Context) (*Result, error) {
 		whole.Interrupted = whole.Interrupted || l.cutShort
 		sound = sound && !l.unsound
 	}
-	sound = r.reportTrouble(whole, r.lanes) && sound
+	sound = r.reportInterference(whole, r.lanes) && sound
 	whole.Passed = s.Judge(whole) && sound && !whole.Interrupted
 	return result, nil
 }

@@ -42,7 +42,7 @@ type Generator struct {
 	gateway *client.Hop
 	auditor *auditor
 	// rooms holds each lane's places for intents in flight, which rounds that overlap share.
-	rooms *lane.Parts[int, chan struct{}]
+	rooms *lane.Cache[int, chan struct{}]
 
 	mu sync.Mutex
 	// epoch is part of every lane's id, so that a new one leaves all lanes' state behind.
@@ -55,7 +55,7 @@ func New(urls URLs, signer *lane.Signer, tracing *telemetry.Tracing) *Generator 
 		signer: signer, tracing: tracing, tracer: tracing.Provider().Tracer(spans.Scope),
 		metrics: metrics.New(shop.Loadgen), gateway: client.New(shop.Gateway, urls.Gateway, tracing.Provider()),
 		auditor: newAuditor(urls), epoch: randomID(),
-		rooms: lane.NewParts(func(size int) chan struct{} { return make(chan struct{}, size) }, nil),
+		rooms: lane.NewCache(func(size int) chan struct{} { return make(chan struct{}, size) }, nil),
 	}
 }
 

@@ -50,19 +50,19 @@ func (g *Generator) Admit(ctx context.Context, s *scenario.Scenario, options Gue
 	if err := CheckGuest(s); err != nil {
 		return nil, err
 	}
-	r := &Round{Generator: g, scenario: s, options: Options{Number: 1}, sample: 1, troubleBefore: g.trouble()}
+	r := &Round{Generator: g, scenario: s, options: Options{Number: 1}, sample: 1, interferenceBefore: g.interference()}
 	l := &laneRound{Round: r, name: lane.GuestLane, settings: lane.Settings{Services: s.Lanes[0].Settings.Services}}
 	r.lanes = []*laneRound{l}
 	l.prepareTenant(time.Now().Add(options.Stay + auditLimit))
 
 	// The guest's token ends before the auditor's, which leaves time to read the ledger.
-	l.pass.LaneID, l.pass.Start = l.pass.Tenant, time.Now()
-	l.pass.Guest = &lane.Guest{Count: s.Load.Intents(), Room: options.Room}
+	l.claims.LaneID, l.claims.Start = l.claims.Tenant, time.Now()
+	l.claims.Guest = &lane.Guest{Count: s.Load.Intents(), Room: options.Room}
 	l.switchOffDialFaults()
 	l.signAuditor()
-	pass := *l.pass
-	pass.Expires = time.Now().Add(options.Stay)
-	guest := &Guest{Token: g.signer.Sign(&pass), Expires: pass.Expires, Count: pass.Guest.Count, lane: l}
+	claims := *l.claims
+	claims.Expires = time.Now().Add(options.Stay)
+	guest := &Guest{Token: g.signer.Sign(&claims), Expires: claims.Expires, Count: claims.Guest.Count, lane: l}
 	return guest, l.openServices(ctx)
 }
 
@@ -74,7 +74,7 @@ func (l *laneRound) switchOffDialFaults() {
 			l.warn("the %s fault at %s is switched off: guests do not meet the faults that act in retrylab's own dialer", f.Kind, f.At)
 		}
 	}
-	l.pass.Faults = l.settings.Faults
+	l.claims.Faults = l.settings.Faults
 }
 
 // Restart forgets the guest's orders, keys and attempts. Its token stays good.

@@ -59,7 +59,7 @@ func (g *Guest) Audit(ctx context.Context) (*report.Report, error) {
 	}
 	whole := l.newReport()
 	whole.Lanes[0], whole.Warnings = lane, append(whole.Warnings, l.warnings...)
-	l.reportTrouble(whole, []*laneRound{l}) // a guest is judged by the ledger alone
+	l.reportInterference(whole, []*laneRound{l}) // a guest is judged by the ledger alone
 	whole.Passed = lane.Duplicates == 0 && lane.Missing == 0 && !l.unsound
 	return whole, nil
 }
@@ -67,7 +67,7 @@ func (g *Guest) Audit(ctx context.Context) (*report.Report, error) {
 // reading returns a lane that one reading of the ledger may fill in.
 func (g *Guest) reading() *laneRound {
 	l := &laneRound{
-		Round: g.lane.Round, name: g.lane.name, settings: g.lane.settings, pass: g.lane.pass, auditorToken: g.lane.auditorToken,
+		Round: g.lane.Round, name: g.lane.name, settings: g.lane.settings, claims: g.lane.claims, auditorToken: g.lane.auditorToken,
 		recorder: g.lane.recorder, warnings: slices.Clone(g.lane.warnings), intents: make([]Intent, g.Count),
 	}
 	l.figures.metrics = g.lane.figures.metrics
@@ -118,7 +118,7 @@ func (l *laneRound) warnOfGuest(gateway tally.Tally) {
 		l.warn(`%d of the attempts named no reference from 1 to %d, so their orders count for none%s; send a body such as {"amount_cents":1200,"reference":"1"}`,
 			strays.Count, len(l.intents), refusal)
 	}
-	if room := l.pass.Guest.Room; gateway.TurnedAway > 0 {
+	if room := l.claims.Guest.Room; gateway.TurnedAway > 0 {
 		l.warn("%d of the requests were turned away: a guest may send %d a second, %d at once and %d in all",
 			gateway.TurnedAway, room.Rate, room.InFlight, room.Requests)
 	}

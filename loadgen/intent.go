@@ -26,12 +26,12 @@ import (
 
 // place plays one intent to its end, and fills in its record.
 func (l *laneRound) place(ctx context.Context, a arrival, intent *Intent) {
-	due := l.pass.Start.Add(a.due)
+	due := l.claims.Start.Add(a.due)
 	intent.lag = time.Since(due)
 	ctx, span := l.startTrace(ctx, a.number, due)
 	customer := customer{laneRound: l, intent: intent, draft: draft(l.scenario.Load, l.scenario.Seed, a)}
 	post := client.Post{
-		Route: shop.PlaceOrder, Authorization: l.authorization, Pass: l.pass, Path: shop.Path{Intent: a.number},
+		Route: shop.PlaceOrder, Authorization: l.authorization, Claims: l.claims, Path: shop.Path{Intent: a.number},
 		Build: customer.build, Accept: customer.accept, Observe: customer.observe,
 	}
 	if l.settings.Client.Reconcile {
@@ -71,7 +71,7 @@ func (l *laneRound) startTrace(ctx context.Context, number int, due time.Time) (
 		return ctx, trace.SpanFromContext(ctx)
 	}
 	return l.tracer.Start(ctx, attr.PlaceOrder, trace.WithNewRoot(), trace.WithTimestamp(due), trace.WithAttributes(
-		attr.Scenario.String(l.pass.Scenario), attr.Round.Int(l.pass.Round), attr.Lane.String(l.pass.Lane), attr.Intent.Int(number)))
+		attr.Scenario.String(l.claims.Scenario), attr.Round.Int(l.claims.Round), attr.Lane.String(l.claims.Lane), attr.Intent.Int(number)))
 }
 
 // customer is the client's side of one intent.
@@ -118,7 +118,7 @@ func (c *customer) accept(answer shop.Answer) error {
 
 func (c *customer) observe(attempt client.Attempt) {
 	c.intent.observe(attempt)
-	c.figures.attempted(attempt, c.pass.Start)
+	c.figures.attempted(attempt, c.claims.Start)
 }
 
 // reconcile looks the order up by its reference. Finding nothing proves nothing, and an order

@@ -72,7 +72,7 @@ func (l *laneRound) joinCharges(ctx context.Context, lane *report.Lane) error {
 }
 
 // guest reports a lane whose orders may have any contents.
-func (l *laneRound) guest() bool { return l.pass.Guest != nil }
+func (l *laneRound) guest() bool { return l.claims.Guest != nil }
 
 // warnOfStrangers leaves those of a guest to warnOfGuest, which knows their attempts.
 func (l *laneRound) warnOfStrangers(count int, what string) {
@@ -91,7 +91,7 @@ func (l *laneRound) intent(number int) *Intent {
 
 func (l *laneRound) draftOf(intent *Intent) shop.Draft {
 	asked := draft(l.scenario.Load, l.scenario.Seed, arrival{number: int(intent.Number), purchase: int(intent.purchase)})
-	asked.Tenant = l.pass.Tenant
+	asked.Tenant = l.claims.Tenant
 	return asked
 }
 

@@ -40,7 +40,7 @@ type laneRound struct {
 	name     string
 	settings lane.Settings
 
-	pass          *lane.Pass
+	claims        *lane.Claims
 	authorization string
 	auditorToken  string
 	client        *client.Client
@@ -97,16 +97,16 @@ func (l *laneRound) drainLimit() time.Duration {
 
 // prepareTenant gives the lane a fresh tenant, whose tokens last until expires.
 func (l *laneRound) prepareTenant(expires time.Time) {
-	l.pass = &lane.Pass{
+	l.claims = &lane.Claims{
 		Tenant: "round:" + randomID(), Expires: expires, LaneID: l.laneID(l.scenario.Name, l.name),
 		Scenario: l.scenario.Name, Lane: l.name, Round: l.options.Number, Seed: l.scenario.Seed, Services: l.settings.Services,
 	}
-	l.figures.metrics = l.metrics.Lane(l.pass)
+	l.figures.metrics = l.metrics.Lane(l.claims)
 	l.recorder = tally.NewRecorder(l.figures.metrics, tally.Tally{})
 }
 
 func (l *laneRound) signAuditor() {
-	auditor := *l.pass
+	auditor := *l.claims
 	auditor.Auditor = true
 	l.auditorToken = l.signer.Sign(&auditor)
 }
@@ -116,7 +116,7 @@ func (l *laneRound) prepare(expires time.Time) {
 	l.prepareTenant(expires)
 	l.signAuditor()
 	settings := l.settings.Client
-	l.client = l.gateway.Client(l.pass.LaneID, settings.Policy,
+	l.client = l.gateway.Client(l.claims.LaneID, settings.Policy,
 		client.Options{Via: settings.Via, Resends: settings.Transport == lane.TransportGoDefault, SkipBody: !settings.ReadBody}, l.recorder)
 }
 
@@ -151,18 +151,18 @@ func (l *laneRound) open(ctx context.Context) error {
 
 // begin sets the lane's clock, which the services read from its token.
 func (l *laneRound) begin(start time.Time) {
-	pass := *l.pass
-	pass.Start = start
-	l.pass, l.authorization = &pass, "Bearer "+l.signer.Sign(&pass)
-	l.figures.metrics.Watch(metrics.Faults, faultGauges(l.arriving, &pass))
+	claims := *l.claims
+	claims.Start = start
+	l.claims, l.authorization = &claims, "Bearer "+l.signer.Sign(&claims)
+	l.figures.metrics.Watch(metrics.Faults, faultGauges(l.arriving, &claims))
 }
 
 // faultGauges tells which kinds of fault can act on the load at the moment.
-func faultGauges(arriving context.Context, pass *lane.Pass) func(metrics.Gauges) {
+func faultGauges(arriving context.Context, claims *lane.Claims) func(metrics.Gauges) {
 	return func(g metrics.Gauges) {
 		active := map[fault.Kind]bool{}
-		for _, f := range pass.Faults {
-			active[f.Kind] = active[f.Kind] || (arriving.Err() == nil && f.ActiveAt(time.Since(pass.Start)))
+		for _, f := range claims.Faults {
+			active[f.Kind] = active[f.Kind] || (arriving.Err() == nil && f.ActiveAt(time.Since(claims.Start)))
 		}
 		for kind, on := range active {
 			g.With("kind", string(kind)).Flag("fault_active", "1 while a fault of this kind can act on the load.", on)

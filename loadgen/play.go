@@ -21,7 +21,7 @@ func (l *laneRound) play(ctx context.Context, arrived func()) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	inFlight := newCrew()
-	room := l.rooms.For(l.pass.LaneID, new(l.mostInFlight()))
+	room := l.rooms.For(l.claims.LaneID, new(l.mostInFlight()))
 	count := l.scenario.Load.Intents()
 	l.intents = make([]Intent, 0, count) // never regrown: each running intent holds its place
 	for a := range arrivals(l.scenario.Load, l.scenario.Seed) {
@@ -52,7 +52,7 @@ func (l *laneRound) mostInFlight() int {
 
 // await waits until an arrival is due and has room. It reports false if the arrivals are to stop.
 func (l *laneRound) await(a arrival, room chan<- struct{}) bool {
-	early := time.Until(l.pass.Start.Add(a.due))
+	early := time.Until(l.claims.Start.Add(a.due))
 	if early < -maxLag {
 		l.warn("the load generator fell %s behind, and gave up the rest of the round", maxLag)
 		return false

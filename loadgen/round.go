@@ -37,7 +37,7 @@ type Round struct {
 	sample   float64
 	lanes    []*laneRound
 
-	troubleBefore tally.Trouble
+	interferenceBefore tally.Interference
 	// arriving ends when no more intents are to begin.
 	arriving     context.Context
 	stopArrivals context.CancelFunc
@@ -51,7 +51,7 @@ type Round struct {
 // Start opens a round at the services and begins its load. When ctx ends, the arrivals stop and
 // the intents in flight are canceled. The caller must call Audit.
 func (g *Generator) Start(ctx context.Context, s *scenario.Scenario, options Options) (*Round, error) {
-	r := &Round{Generator: g, scenario: s, options: options, troubleBefore: g.trouble(), played: make(chan struct{})}
+	r := &Round{Generator: g, scenario: s, options: options, interferenceBefore: g.interference(), played: make(chan struct{})}
 	r.sample = min(1, tracedRate/(s.Load.Rate*float64(len(s.Lanes))))
 	if options.Sample != nil {
 		r.sample = *options.Sample

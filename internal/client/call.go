@@ -18,7 +18,7 @@ import (
 type Post struct {
 	Route         string // such as "POST /orders"
 	Authorization string
-	Pass          *lane.Pass
+	Claims        *lane.Claims
 	// Path is extended by each attempt's number.
 	Path shop.Path
 	// Build gives the Idempotency-Key header, if any, and the body of the nth attempt.
@@ -74,7 +74,7 @@ func (r Result) OutOfTime() bool {
 func (c *Client) Post(ctx context.Context, post Post) Result {
 	var result Result
 	policy := c.retries
-	policy.Rand = func(n int) float64 { return post.Pass.Seed.Draw(post.Path.Attempt(n), lane.ForJitter) }
+	policy.Rand = func(n int) float64 { return post.Claims.Seed.Draw(post.Path.Attempt(n), lane.ForJitter) }
 	result.Result = retry.Do(ctx, policy, func(ctx context.Context, n int) retry.Outcome {
 		key, body := post.Build(n)
 		attempt := c.send(ctx, &request{

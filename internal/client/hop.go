@@ -25,9 +25,9 @@ import (
 type Hop struct {
 	to       shop.Service
 	url      string
-	pools    *lane.Parts[poolSettings, *pool]
-	budgets  *lane.Parts[lane.Budget, *retry.Budget]
-	breakers *lane.Parts[lane.Breaker, *retry.Breaker]
+	pools    *lane.Cache[poolSettings, *pool]
+	budgets  *lane.Cache[lane.Budget, *retry.Budget]
+	breakers *lane.Cache[lane.Breaker, *retry.Breaker]
 }
 
 // New makes the hop to the service at url.
@@ -35,11 +35,11 @@ func New(to shop.Service, url string, provider trace.TracerProvider) *Hop {
 	return &Hop{
 		to:  to,
 		url: url,
-		pools: lane.NewParts(
+		pools: lane.NewCache(
 			func(s poolSettings) *pool { return newPool(s, provider) },
 			func(p *pool) { p.phases.CloseIdleConnections() }),
-		budgets: lane.NewParts(func(b lane.Budget) *retry.Budget { return retry.NewBudget(b.Tokens, b.Refill) }, nil),
-		breakers: lane.NewParts(func(b lane.Breaker) *retry.Breaker {
+		budgets: lane.NewCache(func(b lane.Budget) *retry.Budget { return retry.NewBudget(b.Tokens, b.Refill) }, nil),
+		breakers: lane.NewCache(func(b lane.Breaker) *retry.Breaker {
 			return retry.NewBreaker(retry.BreakerConfig{FailureRatio: b.FailureRatio, Window: time.Duration(b.Window), OpenFor: time.Duration(b.OpenFor)})
 		}, nil),
 	}

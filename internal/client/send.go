@@ -165,7 +165,7 @@ func (r *request) done(result phase.Result) {
 func dial(ctx context.Context, network, address string) (net.Conn, error) {
 	r, _ := ctx.Value(requestKey{}).(*request)
 	if r != nil && r.post != nil {
-		for place, f := range r.post.Pass.Drawn(r.client.to, r.path) {
+		for place, f := range r.post.Claims.Drawn(r.client.to, r.path) {
 			if fail := f.Kind.Dial(); fail != nil {
 				r.client.recorder.Fired(place, f.Kind)
 				trace.SpanFromContext(ctx).SetAttributes(attr.FaultKind.String(string(f.Kind)))

@@ -39,7 +39,7 @@ func (s Seed) Draw(path shop.Path, purpose Purpose) float64 {
 }
 
 // Drawn yields the faults at a service that act on an attempt now, with their places in Faults.
-func (p *Pass) Drawn(at shop.Service, path shop.Path) iter.Seq2[int, *Fault] {
+func (p *Claims) Drawn(at shop.Service, path shop.Path) iter.Seq2[int, *Fault] {
 	return func(yield func(int, *Fault) bool) {
 		for i := range p.Faults {
 			f := &p.Faults[i]
@@ -53,6 +53,6 @@ func (p *Pass) Drawn(at shop.Service, path shop.Path) iter.Seq2[int, *Fault] {
 }
 
 // Delay draws how long the delay at place i in Faults holds an attempt.
-func (p *Pass) Delay(i int, path shop.Path) time.Duration {
+func (p *Claims) Delay(i int, path shop.Path) time.Duration {
 	return p.Faults[i].For.Quantile(p.Seed.Draw(path, forFaults+Purpose(2*i+1)))
 }

@@ -48,26 +48,26 @@ func TestALatencyHasItsMedianAndItsTail(t *testing.T) {
 }
 
 func TestATokenCarriesALanesSettings(t *testing.T) {
-	pass := lane.OrdinaryPass("round:1", time.Unix(4e9, 0))
-	pass.LaneID, pass.Seed, pass.Start = "id", math.MaxUint64, time.Unix(1, 2).UTC()
-	pass.Orders.Payment, pass.Orders.Queue, pass.Gateway.Deadline = new(lane.DefaultPayment()), 0, 0
-	pass.Faults = []lane.Fault{lane.NewFault(shop.Orders, fault.Reset)}
-	got, err := lane.NewSigner([]byte("secret")).Verify(lane.NewSigner([]byte("secret")).Sign(pass))
-	if err != nil || !reflect.DeepEqual(got, pass) {
+	claims := lane.OrdinaryPass("round:1", time.Unix(4e9, 0))
+	claims.LaneID, claims.Seed, claims.Start = "id", math.MaxUint64, time.Unix(1, 2).UTC()
+	claims.Orders.Payment, claims.Orders.Queue, claims.Gateway.Deadline = new(lane.DefaultPayment()), 0, 0
+	claims.Faults = []lane.Fault{lane.NewFault(shop.Orders, fault.Reset)}
+	got, err := lane.NewSigner([]byte("secret")).Verify(lane.NewSigner([]byte("secret")).Sign(claims))
+	if err != nil || !reflect.DeepEqual(got, claims) {
 		t.Errorf("%+v, %v", got, err)
 	}
 }
 
 func TestForgedUnsignedAndExpiredTokensAreRefused(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		signer, pass := lane.NewSigner([]byte("secret")), lane.OrdinaryPass("demo", time.Now().Add(time.Hour))
-		token := signer.Sign(pass)
+		signer, claims := lane.NewSigner([]byte("secret")), lane.OrdinaryPass("demo", time.Now().Add(time.Hour))
+		token := signer.Sign(claims)
 		if _, err := signer.Verify(token); err != nil {
 			t.Fatal(err)
 		}
 		parts, encode := strings.Split(token, "."), base64.RawURLEncoding.EncodeToString
 		for name, bad := range map[string]string{
-			"another secret": lane.NewSigner([]byte("other")).Sign(pass),
+			"another secret": lane.NewSigner([]byte("other")).Sign(claims),
 			"alg none":       encode([]byte(`{"alg":"none"}`)) + "." + parts[1] + ".",
 			"another tenant": parts[0] + "." + encode([]byte(`{"sub":"other","exp":9999999999}`)) + "." + parts[2],
 		} {
@@ -84,7 +84,7 @@ func TestForgedUnsignedAndExpiredTokensAreRefused(t *testing.T) {
 
 func TestAPartIsRebuiltOnlyWhenItsOwnSettingsChange(t *testing.T) {
 	retired := 0
-	parts := lane.NewParts(func(size int) *int { return &size }, func(*int) { retired++ })
+	parts := lane.NewCache(func(size int) *int { return &size }, func(*int) { retired++ })
 	first := parts.For("a", new(1))
 	if parts.For("a", new(1)) != first || parts.For("b", new(1)) == first || retired != 0 {
 		t.Error("a lane lost its part, or shares it")

@@ -17,10 +17,10 @@ const verifiedTokens = 1024
 type Signer struct {
 	secret []byte
 	// verified spares each request the signature check and the decoding of the settings.
-	verified *lru.Cache[string, *Pass]
+	verified *lru.Cache[string, *Claims]
 }
 
-type claims struct {
+type payload struct {
 	jwt.RegisteredClaims
 	Lane *packedPass `json:"lane,omitempty"`
 }
@@ -28,15 +28,15 @@ type claims struct {
 // packedPass leaves out each service whose settings are the defaults, since a token travels
 // with every request.
 type packedPass struct {
-	Pass
+	Claims
 	Gateway  *Gateway  `json:"gateway,omitempty"`
 	Orders   *Orders   `json:"orders,omitempty"`
 	Payments *Payments `json:"payments,omitempty"`
 }
 
-func pack(pass *Pass) *packedPass {
+func pack(claims *Claims) *packedPass {
 	usual := Defaults()
-	return &packedPass{*pass, unless(pass.Gateway, usual.Gateway), unless(pass.Orders, usual.Orders), unless(pass.Payments, usual.Payments)}
+	return &packedPass{*claims, unless(claims.Gateway, usual.Gateway), unless(claims.Orders, usual.Orders), unless(claims.Payments, usual.Payments)}
 }
 
 func unless[T any](settings, usual T) *T {
@@ -46,25 +46,25 @@ func unless[T any](settings, usual T) *T {
 	return &settings
 }
 
-func (p *packedPass) unpack() *Pass {
-	pass, usual := p.Pass, Defaults()
-	pass.Gateway = *cmp.Or(p.Gateway, &usual.Gateway)
-	pass.Orders = *cmp.Or(p.Orders, &usual.Orders)
-	pass.Payments = *cmp.Or(p.Payments, &usual.Payments)
-	return &pass
+func (p *packedPass) unpack() *Claims {
+	claims, usual := p.Claims, Defaults()
+	claims.Gateway = *cmp.Or(p.Gateway, &usual.Gateway)
+	claims.Orders = *cmp.Or(p.Orders, &usual.Orders)
+	claims.Payments = *cmp.Or(p.Payments, &usual.Payments)
+	return &claims
 }
 
 // NewSigner signs with secret.
 func NewSigner(secret []byte) *Signer {
-	verified, _ := lru.New[string, *Pass](verifiedTokens) // fails only for a size below 1
+	verified, _ := lru.New[string, *Claims](verifiedTokens) // fails only for a size below 1
 	return &Signer{secret: secret, verified: verified}
 }
 
 // Sign makes the token of a pass.
-func (s *Signer) Sign(pass *Pass) string {
-	c := claims{RegisteredClaims: jwt.RegisteredClaims{Subject: pass.Tenant, ExpiresAt: jwt.NewNumericDate(pass.Expires)}}
-	if !pass.Ordinary() {
-		c.Lane = pack(pass)
+func (s *Signer) Sign(claims *Claims) string {
+	c := payload{RegisteredClaims: jwt.RegisteredClaims{Subject: claims.Tenant, ExpiresAt: jwt.NewNumericDate(claims.Expires)}}
+	if !claims.Ordinary() {
+		c.Lane = pack(claims)
 	}
 	token, err := jwt.NewWithClaims(jwt.SigningMethodHS256, c).SignedString(s.secret)
 	if err != nil {
@@ -74,21 +74,21 @@ func (s *Signer) Sign(pass *Pass) string {
 }
 
 // Verify returns the pass of a token. The pass is shared and must not be changed.
-func (s *Signer) Verify(token string) (*Pass, error) {
-	if pass, known := s.verified.Get(token); known && time.Now().Before(pass.Expires) {
-		return pass, nil
+func (s *Signer) Verify(token string) (*Claims, error) {
+	if claims, known := s.verified.Get(token); known && time.Now().Before(claims.Expires) {
+		return claims, nil
 	}
-	var c claims
+	var c payload
 	_, err := jwt.ParseWithClaims(token, &c, func(*jwt.Token) (any, error) { return s.secret, nil },
 		jwt.WithValidMethods([]string{jwt.SigningMethodHS256.Alg()}), jwt.WithExpirationRequired(), jwt.WithStrictDecoding())
 	if err != nil {
 		return nil, err
 	}
-	pass := OrdinaryPass(c.Subject, c.ExpiresAt.Time)
+	claims := OrdinaryPass(c.Subject, c.ExpiresAt.Time)
 	if c.Lane != nil {
-		pass = c.Lane.unpack()
+		claims = c.Lane.unpack()
 	}
-	pass.Tenant, pass.Expires = c.Subject, c.ExpiresAt.Time
-	s.verified.Add(token, pass)
-	return pass, nil
+	claims.Tenant, claims.Expires = c.Subject, c.ExpiresAt.Time
+	s.verified.Add(token, claims)
+	return claims, nil
 }

@@ -38,7 +38,7 @@ type Lane interface {
 	// Open prepares for the round's load.
 	Open(ctx context.Context) error
 	// Settle does the lane's last work of the round, once no request is at work.
-	Settle(ctx context.Context, pass *lane.Pass)
+	Settle(ctx context.Context, claims *lane.Claims)
 	// Release gives up what the round stored.
 	Release(ctx context.Context, tenant string) error
 }
@@ -50,7 +50,7 @@ type Handler[L Lane] func(l L, ctx context.Context, r *Request) shop.Answer
 type Door[L Lane] struct {
 	Process
 	service shop.Service
-	newLane func(*lane.Pass, *tally.Recorder) L
+	newLane func(*lane.Claims, *tally.Recorder) L
 	metrics *metrics.Metrics
 	mux     *http.ServeMux
 	allowed map[string][]string // the methods of each path
@@ -68,13 +68,13 @@ type Door[L Lane] struct {
 }
 
 // New makes the door of a service. newLane is called once for each lane of each round.
-func New[L Lane](service shop.Service, process Process, newLane func(*lane.Pass, *tally.Recorder) L) *Door[L] {
+func New[L Lane](service shop.Service, process Process, newLane func(*lane.Claims, *tally.Recorder) L) *Door[L] {
 	d := &Door[L]{
 		Process: process, service: service, newLane: newLane, metrics: metrics.New(service), room: newRoom(), pauses: pause.Start(),
 		mux: http.NewServeMux(), allowed: map[string][]string{}, rounds: map[string]*round[L]{},
 	}
 	d.saved = d.takeSavedTallies()
-	d.ordinary = d.newRound(&lane.Pass{Services: lane.Defaults().Services}, tally.Tally{})
+	d.ordinary = d.newRound(&lane.Claims{Services: lane.Defaults().Services}, tally.Tally{})
 	d.route("GET /health", http.HandlerFunc(serve.Health))
 	d.route("GET /metrics", d.metrics.Handler())
 	d.routeControl()
@@ -126,28 +126,28 @@ func (d *Door[L]) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 // verify returns the pass of a request's bearer token.
-func (d *Door[L]) verify(r *http.Request) (*lane.Pass, *shop.Problem) {
+func (d *Door[L]) verify(r *http.Request) (*lane.Claims, *shop.Problem) {
 	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	if !strings.EqualFold(scheme, "Bearer") {
 		return nil, shop.Unauthorized.Problem("send Authorization: Bearer TOKEN; `retrylab token TENANT` prints one")
 	}
-	pass, err := d.Signer.Verify(strings.TrimSpace(token))
+	claims, err := d.Signer.Verify(strings.TrimSpace(token))
 	if err != nil {
 		return nil, shop.Unauthorized.Problem("the token is expired, damaged, or from another data folder; `retrylab token TENANT` prints a new one")
 	}
-	return pass, nil
+	return claims, nil
 }
 
 // admit wraps the whole of a request, its span included, so that a seal that has waited for the
 // round's requests has waited for their spans too.
 func (d *Door[L]) admit(w http.ResponseWriter, r *http.Request, traced http.Handler, handler Handler[L]) {
 	v := &visit{service: d.service, frozen: &d.frozen, crash: d.crash, gate: d.ordinary.gate}
-	v.Pass, v.refusal = d.verify(r)
+	v.Claims, v.refusal = d.verify(r)
 	round := d.ordinary
 	if v.refusal == nil {
-		round = d.roundOf(v.Pass, false)
+		round = d.roundOf(v.Claims, false)
 	}
-	if v.guest = guestAt(d.service, v.Pass); v.guest != nil && round.meter != nil {
+	if v.guest = guestAt(d.service, v.Claims); v.guest != nil && round.meter != nil {
 		refusal, entered := round.meter.enter()
 		if !entered {
 			round.recorder.TurnedAway()
@@ -165,7 +165,7 @@ func (d *Door[L]) admit(w http.ResponseWriter, r *http.Request, traced http.Hand
 	}
 	v.work, v.cancel = context.WithCancelCause(context.WithoutCancel(r.Context()))
 	defer v.cancel(nil)
-	if !v.gate.pass(v, func() { traced.ServeHTTP(w, withVisit(r, v)) }) {
+	if !v.gate.admit(v, func() { traced.ServeHTTP(w, withVisit(r, v)) }) {
 		d.holdIfFrozen()
 		shop.Unavailable.Problem("the token's round is over").Answer().Write(w)
 		return

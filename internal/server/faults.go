@@ -18,10 +18,10 @@ func (v *visit) meetFaults(w http.ResponseWriter) {
 	var delay time.Duration
 	var first *lane.Fault
 	var firstPlace int
-	for place, f := range v.Pass.Drawn(v.service, v.Path) {
+	for place, f := range v.Claims.Drawn(v.service, v.Path) {
 		switch {
 		case f.Kind == fault.Delay:
-			delay += v.Pass.Delay(place, v.Path)
+			delay += v.Claims.Delay(place, v.Path)
 			v.fired(place)
 		case f.Kind.Dial() != nil: // the caller's dialer plays it
 		case f.Kind == fault.StaleConnection && connection.Idle() <= time.Duration(f.After):
@@ -65,7 +65,7 @@ func (v *visit) meetFaults(w http.ResponseWriter) {
 }
 
 func (v *visit) fired(place int) {
-	kind := v.Pass.Faults[place].Kind
+	kind := v.Claims.Faults[place].Kind
 	v.Tally.Fired(place, kind)
 	v.span.SetAttributes(attr.FaultKind.String(string(kind)))
 }

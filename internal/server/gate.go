@@ -22,8 +22,8 @@ func newGate() *gate {
 	return g
 }
 
-// pass runs serve with v inside, unless the gate is sealed.
-func (g *gate) pass(v *visit, serve func()) bool {
+// admit runs serve with v inside, unless the gate is sealed.
+func (g *gate) admit(v *visit, serve func()) bool {
 	g.mu.Lock()
 	open := g.sealed.Err() == nil
 	if open {

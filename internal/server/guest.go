@@ -19,11 +19,11 @@ import (
 
 // guestAt returns the guest who calls a service with this pass. Behind the gateway there is none:
 // the caller there is the gateway, which names its attempts.
-func guestAt(service shop.Service, pass *lane.Pass) *lane.Guest {
-	if service != shop.Gateway || pass == nil || pass.Auditor {
+func guestAt(service shop.Service, claims *lane.Claims) *lane.Guest {
+	if service != shop.Gateway || claims == nil || claims.Auditor {
 		return nil
 	}
-	return pass.Guest
+	return claims.Guest
 }
 
 // numberAttempt gives a guest's POST the path that the load generator would have named, so that
@@ -70,11 +70,11 @@ type meter struct {
 }
 
 // newMeter returns nil for a pass that has no allowance.
-func newMeter(pass *lane.Pass) *meter {
-	if pass.Guest == nil || pass.Guest.Room == nil {
+func newMeter(claims *lane.Claims) *meter {
+	if claims.Guest == nil || claims.Guest.Room == nil {
 		return nil
 	}
-	allowance := *pass.Guest.Room
+	allowance := *claims.Guest.Room
 	return &meter{Allowance: allowance, rate: rate.NewLimiter(rate.Limit(allowance.Rate), allowance.Burst)}
 }
 

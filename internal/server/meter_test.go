@@ -15,7 +15,7 @@ import (
 
 func TestAMeterHoldsAGuestToItsRateItsOpenRequestsAndItsTotal(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		m := newMeter(&lane.Pass{Guest: &lane.Guest{Room: &lane.Allowance{Rate: 1, Burst: 3, InFlight: 2, Requests: 4}}})
+		m := newMeter(&lane.Claims{Guest: &lane.Guest{Room: &lane.Allowance{Rate: 1, Burst: 3, InFlight: 2, Requests: 4}}})
 		want := func(why string, status int) {
 			t.Helper()
 			if refusal, entered := m.enter(); refusal.Status != status || entered != (status == 0) {

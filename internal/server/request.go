@@ -37,11 +37,11 @@ func (c Cause) Error() string { return string(c) }
 
 // Request is a request that the door has let in, with its body read.
 type Request struct {
-	HTTP  *http.Request
-	Body  []byte
-	Pass  *lane.Pass
-	Path  shop.Path
-	Tally *tally.Recorder
+	HTTP   *http.Request
+	Body   []byte
+	Claims *lane.Claims
+	Path   shop.Path
+	Tally  *tally.Recorder
 	// CrashAt is set if a crash fault was drawn. The handler calls Crash on reaching that point.
 	CrashAt fault.Point
 	Crash   func()
@@ -68,16 +68,16 @@ func (r *Request) Work(ctx context.Context, work lane.Latency) error {
 	if work.P50 == 0 {
 		return nil
 	}
-	d := work.Quantile(r.Pass.Seed.Draw(r.Path, lane.ForWork))
+	d := work.Quantile(r.Claims.Seed.Draw(r.Path, lane.ForWork))
 	return Step(ctx, attr.Work, func() error { return fault.Wait(ctx, d) })
 }
 
 // PruneAt is when what the request stores may be removed: never, for an ordinary tenant.
 func (r *Request) PruneAt() time.Time {
-	if r.Pass.Ordinary() {
+	if r.Claims.Ordinary() {
 		return time.Time{}
 	}
-	return r.Pass.Expires
+	return r.Claims.Expires
 }
 
 // Step runs a wait under a span of its own.

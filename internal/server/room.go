@@ -56,7 +56,7 @@ func (v *visit) takeRoom(w http.ResponseWriter) *shop.Problem {
 	switch {
 	case v.post:
 		return v.readBody(w)
-	case v.HTTP.Pattern == shop.ListOrders && !v.Pass.Auditor:
+	case v.HTTP.Pattern == shop.ListOrders && !v.Claims.Auditor:
 		return v.awaitPage()
 	default:
 		return nil

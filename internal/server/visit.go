@@ -66,7 +66,7 @@ func (v *visit) serve(w http.ResponseWriter, r *http.Request) {
 	if v.refusal == nil {
 		v.refusal = v.readHeaders()
 	}
-	if v.Pass != nil {
+	if v.Claims != nil {
 		if v.refusal == nil {
 			v.refusal = v.takeRoom(w)
 		}
@@ -81,7 +81,7 @@ func (v *visit) serve(w http.ResponseWriter, r *http.Request) {
 	}
 	// net/http reports a hang-up only once the body has been read.
 	defer context.AfterFunc(r.Context(), v.callerLeft)()
-	if v.post && len(v.Pass.Faults) > 0 {
+	if v.post && len(v.Claims.Faults) > 0 {
 		v.meetFaults(w)
 		return
 	}
@@ -92,8 +92,8 @@ func (v *visit) arrive() {
 	if v.post {
 		v.Tally.Arrival(v.Path)
 	}
-	if v.span.IsRecording() && !v.Pass.Ordinary() {
-		v.span.SetAttributes(attr.Scenario.String(v.Pass.Scenario), attr.Lane.String(v.Pass.Lane), attr.Attempt.String(v.Path.String()))
+	if v.span.IsRecording() && !v.Claims.Ordinary() {
+		v.span.SetAttributes(attr.Scenario.String(v.Claims.Scenario), attr.Lane.String(v.Claims.Lane), attr.Attempt.String(v.Path.String()))
 	}
 }
 

@@ -17,7 +17,7 @@ type Path struct {
 
 // RecoveryPath is the path under which a pass of recovery charges an intent's pending order.
 // No attempt of the client's is behind it, which the 0 in 17/0.1 says.
-func RecoveryPath(intent, pass int) Path { return Path{Intent: intent}.Attempt(0).Attempt(pass) }
+func RecoveryPath(intent, claims int) Path { return Path{Intent: intent}.Attempt(0).Attempt(claims) }
 
 // Attempt extends the path by the next hop's nth attempt. The last hop's replaces its own.
 func (p Path) Attempt(n int) Path {

@@ -80,8 +80,8 @@ func labelOf(r traces.Row) string {
 	case r.Kind == trace.SpanKindServer:
 		return string(r.Service)
 	case r.Kind == trace.SpanKindClient && strings.HasPrefix(attempt, "0."): // a recovery's
-		pass, n, _ := strings.Cut(attempt[2:], ".")
-		return "pass " + pass + ", attempt " + n
+		claims, n, _ := strings.Cut(attempt[2:], ".")
+		return "pass " + claims + ", attempt " + n
 	case r.Kind == trace.SpanKindClient && r.Service == shop.Loadgen && r.Name == shop.ListOrders:
 		return "lookup by reference"
 	case r.Kind == trace.SpanKindClient && attempt != "" && strings.HasPrefix(r.Name, "POST "):

@@ -82,12 +82,12 @@ func (e *Exercise) Place(ctx context.Context) error {
 	return e.step(func() (State, error) {
 		lose := lane.NewFault(shop.Orders, fault.DropResponse)
 		lose.First = 1
-		pass := lane.Pass{
+		claims := lane.Claims{
 			Tenant: "hand:" + rand.Text()[:12], Expires: time.Now().Add(lifetime), Start: time.Now(),
 			LaneID: name, Scenario: name, Lane: name, Services: lane.Defaults().Services,
 		}
-		pass.Faults = []lane.Fault{lose}
-		e.state, e.token = State{}, e.rig.Signer.Sign(&pass)
+		claims.Faults = []lane.Fault{lose}
+		e.state, e.token = State{}, e.rig.Signer.Sign(&claims)
 		return e.attempt(ctx, State{}, Attempt{Number: 1, Key: newKey(), Quantity: 1}, firstLimit)
 	})
 }

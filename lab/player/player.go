@@ -52,7 +52,7 @@ type State struct {
 	// Round is the number of the last round that began. Playing counts those not yet audited.
 	Round, Playing int
 	// Trouble says what keeps rounds from being played or read.
-	Trouble string
+	Interference string
 
 	// First and Latest are rounds of this lesson, or nil before its first audit.
 	First, Latest *Audited
@@ -75,11 +75,11 @@ func (p *Player) State() State {
 	state.History, state.Playing, state.Outage = p.recorder.History(), len(p.playing), time.Now().Before(p.outageUntil)
 	switch {
 	case p.failure != "":
-		state.Trouble = p.failure
+		state.Interference = p.failure
 	case p.silence != "":
-		state.Trouble = p.silence
+		state.Interference = p.silence
 	case !p.openingSince.IsZero() && time.Since(p.openingSince) > slowOpening:
-		state.Trouble = "A service does not answer. The next round begins as soon as it is back."
+		state.Interference = "A service does not answer. The next round begins as soon as it is back."
 	}
 	return state
 }

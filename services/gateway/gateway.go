@@ -16,8 +16,8 @@ import (
 // New makes the gateway's handler, for the order service at ordersURL.
 func New(process server.Process, ordersURL string) http.Handler {
 	orders := client.New(shop.Orders, ordersURL, process.Tracing.Provider())
-	d := server.New(shop.Gateway, process, func(pass *lane.Pass, recorder *tally.Recorder) *forwarder {
-		return &forwarder{onCancel: pass.Gateway.OnCancel, orders: orders.Client(pass.LaneID, pass.Gateway.Policy, client.Options{}, recorder)}
+	d := server.New(shop.Gateway, process, func(claims *lane.Claims, recorder *tally.Recorder) *forwarder {
+		return &forwarder{onCancel: claims.Gateway.OnCancel, orders: orders.Client(claims.LaneID, claims.Gateway.Policy, client.Options{}, recorder)}
 	})
 	d.Handle(shop.PlaceOrder, (*forwarder).place)
 	for _, route := range []string{shop.GetOrder, shop.ListOrders, shop.GetLedger} {
@@ -35,14 +35,14 @@ type forwarder struct {
 
 func (f *forwarder) OnCancel() lane.OnCancel             { return f.onCancel }
 func (f *forwarder) Open(ctx context.Context) error      { return f.orders.Warm(ctx) }
-func (*forwarder) Settle(context.Context, *lane.Pass)    {}
+func (*forwarder) Settle(context.Context, *lane.Claims)  {}
 func (*forwarder) Release(context.Context, string) error { return nil }
 
 func (f *forwarder) place(ctx context.Context, r *server.Request) shop.Answer {
 	result := f.orders.Post(ctx, client.Post{
 		Route:         shop.PlaceOrder,
 		Authorization: r.HTTP.Header.Get("Authorization"),
-		Pass:          r.Pass,
+		Claims:        r.Claims,
 		Path:          r.Path,
 		Build:         func(int) ([]string, []byte) { return r.HTTP.Header[shop.HeaderKey], r.Body },
 		KeylessOnce:   true,

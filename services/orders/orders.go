@@ -36,14 +36,14 @@ type desk struct {
 // New makes the order service's handler.
 func New(config Config) http.Handler {
 	keys := newKeyLocks()
-	capacities := lane.NewParts(newCapacity, nil)
+	capacities := lane.NewCache(newCapacity, nil)
 	payments := client.New(shop.Payments, config.PaymentsURL, config.Tracing.Provider())
-	d := server.New(shop.Orders, config.Process, func(pass *lane.Pass, recorder *tally.Recorder) *desk {
-		d := &desk{Config: &config, settings: pass.Orders, keys: keys}
-		d.capacity = capacities.For(pass.LaneID, &size{workers: pass.Orders.Workers, queue: pass.Orders.Queue})
+	d := server.New(shop.Orders, config.Process, func(claims *lane.Claims, recorder *tally.Recorder) *desk {
+		d := &desk{Config: &config, settings: claims.Orders, keys: keys}
+		d.capacity = capacities.For(claims.LaneID, &size{workers: claims.Orders.Workers, queue: claims.Orders.Queue})
 		recorder.Metrics.Watch(metrics.Capacity, d.capacity.readGauges)
-		if payment := pass.Orders.Payment; payment != nil {
-			d.payments = payments.Client(pass.LaneID, payment.Policy, client.Options{}, recorder)
+		if payment := claims.Orders.Payment; payment != nil {
+			d.payments = payments.Client(claims.LaneID, payment.Policy, client.Options{}, recorder)
 		}
 		return d
 	})
@@ -74,7 +74,7 @@ func (d *desk) get(ctx context.Context, r *server.Request) shop.Answer {
 	if err := id.UnmarshalText([]byte(r.HTTP.PathValue("id"))); err != nil {
 		return shop.NotFound.Problem(err.Error()).Answer()
 	}
-	order, err := d.Records.Get(ctx, r.Pass.Tenant, id)
+	order, err := d.Records.Get(ctx, r.Claims.Tenant, id)
 	if errors.Is(err, ErrNotFound) {
 		return shop.NotFound.Problem("this tenant has no order " + id.String()).Answer()
 	}
@@ -83,7 +83,7 @@ func (d *desk) get(ctx context.Context, r *server.Request) shop.Answer {
 
 func (d *desk) list(ctx context.Context, r *server.Request) shop.Answer {
 	values := r.HTTP.URL.Query()
-	query := Query{Tenant: r.Pass.Tenant, Reference: values.Get("reference")}
+	query := Query{Tenant: r.Claims.Tenant, Reference: values.Get("reference")}
 	if values.Has("reference") && query.Reference == "" {
 		return shop.BadRequest.Problem("reference is empty; leave it out to list every order").Answer()
 	}
@@ -96,6 +96,6 @@ func (d *desk) list(ctx context.Context, r *server.Request) shop.Answer {
 }
 
 func (d *desk) ledger(ctx context.Context, r *server.Request) shop.Answer {
-	ledger, err := d.Records.Ledger(ctx, r.Pass.Tenant)
+	ledger, err := d.Records.Ledger(ctx, r.Claims.Tenant)
 	return server.Found(ctx, d.Process, ledger, err)
 }

@@ -26,10 +26,10 @@ const (
 
 // pay charges for a stored order and marks it paid. The order exists whatever happens here, so
 // every failure is one of unknown effect.
-func (d *desk) pay(ctx context.Context, pass *lane.Pass, authorization string, path shop.Path, order shop.Order) *shop.Problem {
+func (d *desk) pay(ctx context.Context, claims *lane.Claims, authorization string, path shop.Path, order shop.Order) *shop.Problem {
 	body := shop.JSON(http.StatusOK, shop.ChargeDraft{Order: order.ID, AmountCents: order.AmountCents}).Body
 	result := d.payments.Post(ctx, client.Post{
-		Route: shop.PlaceCharge, Authorization: authorization, Pass: pass, Path: path,
+		Route: shop.PlaceCharge, Authorization: authorization, Claims: claims, Path: path,
 		Build: func(int) ([]string, []byte) {
 			if d.settings.Payment.Key == lane.KeyPerAttempt {
 				return []string{rand.Text()}, body
@@ -40,7 +40,7 @@ func (d *desk) pay(ctx context.Context, pass *lane.Pass, authorization string, p
 	const advice = " is stored but not known to be paid; repeat the request with the same key"
 	switch {
 	case result.Confirmed():
-		err := d.Records.MarkPaid(ctx, pass.Tenant, order.ID)
+		err := d.Records.MarkPaid(ctx, claims.Tenant, order.ID)
 		if err == nil {
 			return nil
 		}
@@ -52,18 +52,18 @@ func (d *desk) pay(ctx context.Context, pass *lane.Pass, authorization string, p
 }
 
 // Settle finishes the round's pending orders, if the lane asks for recovery.
-func (d *desk) Settle(ctx context.Context, auditor *lane.Pass) {
+func (d *desk) Settle(ctx context.Context, auditor *lane.Claims) {
 	if d.payments == nil || !d.settings.Payment.Recover {
 		return
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, recoveryLimit, server.Sealed)
 	defer cancel()
 	authorization := "Bearer " + d.Signer.Sign(auditor)
-	for pass := 1; pass <= recoveryPasses && ctx.Err() == nil; pass++ {
+	for sweep := 1; sweep <= recoveryPasses && ctx.Err() == nil; sweep++ {
 		pending, err := d.eachPending(ctx, auditor.Tenant, func(order shop.Order) {
 			ctx, span := d.startRecovery(ctx, order)
 			defer span.End()
-			_ = d.pay(ctx, auditor, authorization, shop.RecoveryPath(order.Intent, pass), order) // the next pass sees what is left
+			_ = d.pay(ctx, auditor, authorization, shop.RecoveryPath(order.Intent, sweep), order) // the next sweep sees what is left
 		})
 		if pending == 0 || err != nil { // the audit counts what stays pending
 			return

@@ -30,7 +30,7 @@ func (d *desk) place(ctx context.Context, r *server.Request) shop.Answer {
 	}
 	defer d.capacity.leave()
 	if d.settings.Idempotency == lane.Atomic {
-		unlock, err := d.keys.lock(ctx, scopedKey{r.Pass.Tenant, placement.Key}, d.settings.InFlight)
+		unlock, err := d.keys.lock(ctx, scopedKey{r.Claims.Tenant, placement.Key}, d.settings.InFlight)
 		if err != nil {
 			return d.refusal(err)
 		}
@@ -48,7 +48,7 @@ func (d *desk) place(ctx context.Context, r *server.Request) shop.Answer {
 		return shop.KeyReused.Problem("this key placed " + placed.Order.ID.String() + ", a different order; use a new key for a new order").Answer()
 	}
 	if placed.Order.Status == shop.Pending && d.payments != nil {
-		if problem := d.pay(ctx, r.Pass, r.HTTP.Header.Get("Authorization"), r.Path, placed.Order); problem != nil {
+		if problem := d.pay(ctx, r.Claims, r.HTTP.Header.Get("Authorization"), r.Path, placed.Order); problem != nil {
 			return problem.Answer()
 		}
 		placed.Order.Status = shop.Paid
@@ -74,7 +74,7 @@ func (d *desk) read(r *server.Request) (Placement, *shop.Problem) {
 			return placement, problem
 		}
 	}
-	placement.Draft, problem = shop.DecodeDraft(r.Body, r.Pass.Tenant)
+	placement.Draft, problem = shop.DecodeDraft(r.Body, r.Claims.Tenant)
 	return placement, problem
 }
 

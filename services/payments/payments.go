@@ -17,8 +17,8 @@ import (
 
 // New makes the payment service's handler.
 func New(process server.Process, store Store) http.Handler {
-	d := server.New(shop.Payments, process, func(pass *lane.Pass, _ *tally.Recorder) *till {
-		return &till{Process: process, store: store, settings: pass.Payments}
+	d := server.New(shop.Payments, process, func(claims *lane.Claims, _ *tally.Recorder) *till {
+		return &till{Process: process, store: store, settings: claims.Payments}
 	})
 	d.Handle(shop.PlaceCharge, (*till).charge)
 	d.Handle(shop.ListCharges, (*till).list)
@@ -32,14 +32,14 @@ type till struct {
 	settings lane.Payments
 }
 
-func (t *till) OnCancel() lane.OnCancel          { return t.settings.OnCancel }
-func (*till) Open(context.Context) error         { return nil }
-func (*till) Settle(context.Context, *lane.Pass) {}
+func (t *till) OnCancel() lane.OnCancel            { return t.settings.OnCancel }
+func (*till) Open(context.Context) error           { return nil }
+func (*till) Settle(context.Context, *lane.Claims) {}
 
 func (t *till) Release(ctx context.Context, tenant string) error { return t.store.Prune(ctx, tenant) }
 
 func (t *till) charge(ctx context.Context, r *server.Request) shop.Answer {
-	request := Request{Tenant: r.Pass.Tenant, Intent: r.Path.Intent, PruneAt: r.PruneAt()}
+	request := Request{Tenant: r.Claims.Tenant, Intent: r.Path.Intent, PruneAt: r.PruneAt()}
 	var problem *shop.Problem
 	if request.Key, problem = shop.ParseKey(r.HTTP.Header); problem != nil {
 		return problem.Answer()
@@ -71,6 +71,6 @@ func (t *till) list(ctx context.Context, r *server.Request) shop.Answer {
 	if problem != nil {
 		return problem.Answer()
 	}
-	page, err := t.store.List(ctx, r.Pass.Tenant, after, limit)
+	page, err := t.store.List(ctx, r.Claims.Tenant, after, limit)
 	return server.Found(ctx, t.Process, page, err)
 }

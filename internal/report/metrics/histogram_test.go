@@ -17,7 +17,7 @@ import (
 func TestEveryDurationCountsAndARareBucketKeepsItsExemplar(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		m := New(shop.Loadgen)
-		h := m.Lane(&lane.Pass{LaneID: "id", Scenario: "s", Lane: "l", Expires: time.Now().Add(time.Hour)}).IntentDuration
+		h := m.Lane(&lane.Claims{LaneID: "id", Scenario: "s", Lane: "l", Expires: time.Now().Add(time.Hour)}).IntentDuration
 		observe := func(d time.Duration, id byte) {
 			h.Observe(d, trace.NewSpanContext(trace.SpanContextConfig{TraceID: trace.TraceID{id}, TraceFlags: trace.FlagsSampled}))
 		}

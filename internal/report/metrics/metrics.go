@@ -44,20 +44,20 @@ func (m *Metrics) Handler() http.Handler {
 }
 
 // Lane returns the series of a verified pass, and keeps them until it expires.
-func (m *Metrics) Lane(pass *lane.Pass) *Lane {
-	if pass.Ordinary() {
+func (m *Metrics) Lane(claims *lane.Claims) *Lane {
+	if claims.Ordinary() {
 		return m.ordinary
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	name := laneName{pass.Scenario, pass.Lane}
+	name := laneName{claims.Scenario, claims.Lane}
 	series, known := m.lanes.Get(name)
 	if !known {
 		series = newLane(m.service, name)
 		m.lanes.Add(name, series)
 	}
-	if pass.Expires.After(series.expires) {
-		series.expires = pass.Expires
+	if claims.Expires.After(series.expires) {
+		series.expires = claims.Expires
 	}
 	return series
 }

@@ -38,7 +38,7 @@ type Tally struct {
 
 	// Unserved counts the requests and dials that failed at a limit of the process, not of the lane.
 	Unserved int `json:"unserved"`
-	Trouble
+	Interference
 	// Partial means that the process was started anew during the round, and its earlier counts are gone.
 	Partial bool `json:"partial"`
 }

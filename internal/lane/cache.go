@@ -9,10 +9,10 @@ import (
 // keptLanes is enough for a scenario's lanes and a room of guests.
 const keptLanes = 256
 
-// Parts keeps one kind of part, such as a pool or a budget, for each lane across rounds.
+// Cache keeps one kind of part, such as a pool or a budget, for each lane across rounds.
 // A part is rebuilt only when its own settings S change, so that an edit to anything else
 // cannot cure a retry storm by accident.
-type Parts[S comparable, P any] struct {
+type Cache[S comparable, P any] struct {
 	mu    sync.Mutex
 	lanes *simplelru.LRU[string, builtPart[S, P]]
 	build func(S) P
@@ -23,19 +23,19 @@ type builtPart[S comparable, P any] struct {
 	part     P
 }
 
-// NewParts makes parts with build. If retire is not nil it is told of each part that is given
+// NewCache makes parts with build. If retire is not nil it is told of each part that is given
 // up, which an earlier round may still be using.
-func NewParts[S comparable, P any](build func(S) P, retire func(P)) *Parts[S, P] {
+func NewCache[S comparable, P any](build func(S) P, retire func(P)) *Cache[S, P] {
 	if retire == nil {
 		retire = func(P) {}
 	}
 	lanes, _ := simplelru.NewLRU(keptLanes, func(_ string, old builtPart[S, P]) { retire(old.part) }) // fails only for a size below 1
-	return &Parts[S, P]{lanes: lanes, build: build}
+	return &Cache[S, P]{lanes: lanes, build: build}
 }
 
 // For returns a lane's part. Call it once a round: two rounds that overlap may differ in settings.
 // Nil settings mean that the lane has no such part, and give the zero P.
-func (p *Parts[S, P]) For(laneID string, settings *S) (part P) {
+func (p *Cache[S, P]) For(laneID string, settings *S) (part P) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if built, known := p.lanes.Get(laneID); known && settings != nil && built.settings == *settings {
@@ -50,7 +50,7 @@ func (p *Parts[S, P]) For(laneID string, settings *S) (part P) {
 }
 
 // Close retires every part.
-func (p *Parts[S, P]) Close() {
+func (p *Cache[S, P]) Close() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.lanes.Purge()

@@ -7,9 +7,9 @@ import (
 	"unicode/utf8"
 )
 
-// Pass is what a verified token grants. An ordinary one has only a tenant and an expiry, and the
+// Claims is what a verified token grants. An ordinary one has only a tenant and an expiry, and the
 // default settings. A lane's has one round's tenant and all that the services must know to play it.
-type Pass struct {
+type Claims struct {
 	Tenant  string    `json:"-"`
 	Expires time.Time `json:"-"`
 
@@ -30,11 +30,11 @@ type Pass struct {
 }
 
 // Ordinary reports a pass that belongs to no round.
-func (p *Pass) Ordinary() bool { return p.LaneID == "" }
+func (p *Claims) Ordinary() bool { return p.LaneID == "" }
 
 // OrdinaryPass grants a tenant the default settings.
-func OrdinaryPass(tenant string, expires time.Time) *Pass {
-	return &Pass{Tenant: tenant, Expires: expires, Services: Defaults().Services}
+func OrdinaryPass(tenant string, expires time.Time) *Claims {
+	return &Claims{Tenant: tenant, Expires: expires, Services: Defaults().Services}
 }
 
 // tenantName has no colon, which every round's tenant has: pruning a round can never touch a user's orders.

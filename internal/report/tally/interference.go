@@ -2,8 +2,8 @@ package tally
 
 import "time"
 
-// Trouble is what befell a whole process, whichever lane it was serving.
-type Trouble struct {
+// Interference is what befell a whole process, whichever lane it was serving.
+type Interference struct {
 	// SpansDropped did not reach some destination. Of those, SpansMissing did not reach the lab.
 	SpansDropped int `json:"spans_dropped"`
 	SpansMissing int `json:"spans_missing"`
@@ -14,8 +14,8 @@ type Trouble struct {
 }
 
 // Plus adds what has happened between two readings of a process's totals.
-func (t Trouble) Plus(before, now Trouble) Trouble {
-	return Trouble{
+func (t Interference) Plus(before, now Interference) Interference {
+	return Interference{
 		SpansDropped: t.SpansDropped + now.SpansDropped - before.SpansDropped,
 		SpansMissing: t.SpansMissing + now.SpansMissing - before.SpansMissing,
 		Paused:       t.Paused + now.Paused - before.Paused,
@@ -24,8 +24,8 @@ func (t Trouble) Plus(before, now Trouble) Trouble {
 }
 
 // Max joins two accounts of one process that begin at the same time.
-func (t Trouble) Max(other Trouble) Trouble {
-	return Trouble{
+func (t Interference) Max(other Interference) Interference {
+	return Interference{
 		SpansDropped: max(t.SpansDropped, other.SpansDropped),
 		SpansMissing: max(t.SpansMissing, other.SpansMissing),
 		Paused:       max(t.Paused, other.Paused),

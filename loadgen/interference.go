@@ -12,43 +12,43 @@ import (
 // longPause is the time that a process may stand still, with a warning, before the round cannot pass.
 const longPause = 3 * time.Second
 
-// trouble is the total of the generator's own process.
-func (g *Generator) trouble() tally.Trouble {
-	return tally.Trouble{SpansDropped: int(g.tracing.Dropped()), SpansMissing: int(g.tracing.Missing()), Paused: g.auditor.pauses.Total()}
+// interference is the total of the generator's own process.
+func (g *Generator) interference() tally.Interference {
+	return tally.Interference{SpansDropped: int(g.tracing.Dropped()), SpansMissing: int(g.tracing.Missing()), Paused: g.auditor.pauses.Total()}
 }
 
-// troubleAt says what befell a process during the round. Every lane was open from the round's
+// interferenceAt says what befell a process during the round. Every lane was open from the round's
 // start, so each tally has its process's count up to that lane's seal.
-func (r *Round) troubleAt(service shop.Service, sealed []*laneRound) (trouble tally.Trouble) {
+func (r *Round) interferenceAt(service shop.Service, sealed []*laneRound) (interference tally.Interference) {
 	if service == shop.Loadgen {
-		return trouble.Plus(r.troubleBefore, r.trouble())
+		return interference.Plus(r.interferenceBefore, r.interference())
 	}
 	for _, l := range sealed {
-		trouble = trouble.Max(l.sealed[service].Trouble)
+		interference = interference.Max(l.sealed[service].Interference)
 	}
-	return trouble
+	return interference
 }
 
-// reportTrouble warns of what the machine, and not the scenario, did to the round. It reports
+// reportInterference warns of what the machine, and not the scenario, did to the round. It reports
 // whether the figures are still the lanes' own.
-func (r *Round) reportTrouble(whole *report.Report, sealed []*laneRound) (sound bool) {
+func (r *Round) reportInterference(whole *report.Report, sealed []*laneRound) (sound bool) {
 	warn := func(format string, values ...any) {
 		whole.Warnings = append(whole.Warnings, fmt.Sprintf(format, values...))
 	}
 	sound = true
 	missing := 0
 	for _, service := range []shop.Service{shop.Loadgen, shop.Gateway, shop.Orders, shop.Payments} {
-		trouble := r.troubleAt(service, sealed)
-		whole.SpansDropped += trouble.SpansDropped
-		missing += trouble.SpansMissing
-		if trouble.Paused > 0 {
-			sound = sound && trouble.Paused < longPause
+		interference := r.interferenceAt(service, sealed)
+		whole.SpansDropped += interference.SpansDropped
+		missing += interference.SpansMissing
+		if interference.Paused > 0 {
+			sound = sound && interference.Paused < longPause
 			warn("%s stood still for %s (suspended, asleep or without CPU); the timeouts, latencies and burst of load that followed are not the lanes' own",
-				service, trouble.Paused.Round(100*time.Millisecond))
+				service, interference.Paused.Round(100*time.Millisecond))
 		}
-		if trouble.Crowded > 0 {
+		if interference.Crowded > 0 {
 			sound = false
-			warn("%s had no room for more connections %d times, which is no part of the scenario; use smaller pools, or raise ulimit -n or GOMEMLIMIT", service, trouble.Crowded)
+			warn("%s had no room for more connections %d times, which is no part of the scenario; use smaller pools, or raise ulimit -n or GOMEMLIMIT", service, interference.Crowded)
 		}
 	}
 	if missing > 0 {
@@ -71,4 +71,4 @@ func (l *laneRound) warnOfShortage(service shop.Service, counts tally.Tally) {
 
 // expired goes by the wall clock, as the services do. Only a machine's sleep, or a clock that is
 // set, gets a round this far.
-func (l *laneRound) expired() bool { return time.Now().After(l.pass.Expires.Truncate(time.Second)) }
+func (l *laneRound) expired() bool { return time.Now().After(l.claims.Expires.Truncate(time.Second)) }
