@@ -70,8 +70,8 @@ func (s *Scenario) read(tree *yamltree.Node, opts Options) error {
 	root := value{Node: tree, place: place{line: tree.Line}}
 	load := root.child("load")
 	if err := cmp.Or(
-		root.checkKeys([]string{"name", "title", "story", "seed", "spotlight", "load", "faults", "defaults", "lanes", "expect"}),
-		s.readHeading(root),
+		root.checkKeys([]string{"name", "title", "story", "seed", "spotlight", "load", "faults", "defaults", "lanes", "expect", "guest"}),
+		s.readHeading(root), s.readGuest(root.child("guest")),
 		root.require("load", loadExample), decode(load, &s.Load), load.require("rate", "50"), load.require("duration", "2s"),
 	); err != nil {
 		return err
@@ -114,6 +114,11 @@ func (s *Scenario) readHeading(root value) error {
 		}
 	}
 	return nil
+}
+
+func (s *Scenario) readGuest(v value) (err error) {
+	s.Guest.Expect, err = readRules(v.child("expect"), rule.ForLane)
+	return cmp.Or(v.checkKeys([]string{"expect"}), err)
 }
 
 func readName(v value, most int, into *string) error {

@@ -31,10 +31,17 @@ type Scenario struct {
 	Faults []lane.Fault
 	Lanes  []Lane
 	Expect []Rule
+	Guest  Guest
 	// Spotlight is the intent whose waterfall is shown, or 0 to have one chosen.
 	Spotlight int
 	// Source is the text that the scenario came from. Override does not change it.
 	Source []byte
+}
+
+// Guest is what a scenario asks of a user's own client.
+type Guest struct {
+	// Expect are rules over the guest's lane of the report.
+	Expect []Rule
 }
 
 // Load is the traffic that each lane gets.
