@@ -2,7 +2,7 @@ version: "2"
 
 run:
   tests: true
-  build-tags: [browser, compose, external, lessons, soak]
+  build-tags: [browser, compose, external, lessons, soak, stress]
 
 linters:
   default: standard

@@ -1,3 +1,5 @@
+//go:build stress
+
 package e2e
 
 import (
@@ -48,7 +50,7 @@ func (s services) wantServing(t *testing.T, c caller, memoryMiB int) {
 	wantMemoryUnder(t, "orders", peakMiB(s.orders.cmd.Process.Pid), memoryMiB)
 }
 
-func TestSlowSendersAreCutOffAndHoldLittleMemory(t *testing.T) {
+func TestStressSlowSendersAreCutOffAndHoldLittleMemory(t *testing.T) {
 	t.Parallel()
 	s := startShop(t)
 	c := s.caller(t, "acme")
@@ -70,7 +72,7 @@ func TestSlowSendersAreCutOffAndHoldLittleMemory(t *testing.T) {
 	}
 }
 
-func TestIdleConnectionsMakeRoomForANewcomer(t *testing.T) {
+func TestStressIdleConnectionsMakeRoomForANewcomer(t *testing.T) {
 	const limit, extra = 8192, 300
 	var files syscall.Rlimit
 	if err := syscall.Getrlimit(syscall.RLIMIT_NOFILE, &files); err != nil || files.Cur < 2*limit {
@@ -87,7 +89,7 @@ func TestIdleConnectionsMakeRoomForANewcomer(t *testing.T) {
 	}
 }
 
-func TestHugeHeadersAndBodiesAreRefusedUnread(t *testing.T) {
+func TestStressHugeHeadersAndBodiesAreRefusedUnread(t *testing.T) {
 	t.Parallel()
 	s := startShop(t)
 	c := s.caller(t, "acme")
@@ -117,7 +119,7 @@ func TestHugeHeadersAndBodiesAreRefusedUnread(t *testing.T) {
 	s.wantServing(t, c, 80)
 }
 
-func TestManyReadersOfTheSlowFileAreRefusedBeyondItsPlaces(t *testing.T) {
+func TestStressManyReadersOfTheSlowFileAreRefusedBeyondItsPlaces(t *testing.T) {
 	t.Parallel()
 	s := startShop(t)
 	statuses := map[int]int{}
@@ -132,7 +134,7 @@ func TestManyReadersOfTheSlowFileAreRefusedBeyondItsPlaces(t *testing.T) {
 	s.wantServing(t, s.caller(t, "acme"), 80)
 }
 
-func TestManyReadersOfLargePagesHoldLittleMemory(t *testing.T) {
+func TestStressManyReadersOfLargePagesHoldLittleMemory(t *testing.T) {
 	s := startShop(t)
 	c := s.caller(t, "acme")
 	for i := range 20 { // JSON takes six bytes for each of these
@@ -159,7 +161,7 @@ func TestManyReadersOfLargePagesHoldLittleMemory(t *testing.T) {
 }
 
 // HTTP/2 carries more requests than there are connections.
-func TestRequestsBeyondAServicesRoomGet429(t *testing.T) {
+func TestStressRequestsBeyondAServicesRoomGet429(t *testing.T) {
 	const limit, conns, streams = 8192, 84, 100
 	t.Parallel()
 	s := startShop(t)

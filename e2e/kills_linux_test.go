@@ -1,3 +1,5 @@
+//go:build stress
+
 package e2e
 
 import (
@@ -94,7 +96,7 @@ func wantStoredOnce(t *testing.T, c caller, confirmed map[string]shop.OrderID) {
 	}
 }
 
-func TestKillsUnderLoadLoseNoConfirmedOrderAndRepeatNone(t *testing.T) {
+func TestStressKillsUnderLoadLoseNoConfirmedOrderAndRepeatNone(t *testing.T) {
 	for _, processes := range []int{1, 2} {
 		t.Run(fmt.Sprintf("%d on one file", processes), func(t *testing.T) {
 			data := t.TempDir()
@@ -142,7 +144,7 @@ func TestKillsUnderLoadLoseNoConfirmedOrderAndRepeatNone(t *testing.T) {
 	}
 }
 
-func TestARoundInWhichOrdersIsKilledCannotPassYetItsLedgerIsExact(t *testing.T) {
+func TestStressARoundInWhichOrdersIsKilledCannotPassYetItsLedgerIsExact(t *testing.T) {
 	t.Parallel()
 	run := startRound(t, `
 load: {rate: 50, duration: 4s}
@@ -160,7 +162,7 @@ lanes:
 }
 
 // A limit on file size makes the kernel refuse the log's growth, as a full disk does.
-func TestAFullDiskGives500AndAQuietLogUntilThereIsRoom(t *testing.T) {
+func TestStressAFullDiskGives500AndAQuietLogUntilThereIsRoom(t *testing.T) {
 	t.Parallel()
 	s := startShop(t)
 	c := s.caller(t, "acme")

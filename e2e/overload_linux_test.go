@@ -1,3 +1,5 @@
+//go:build stress
+
 package e2e
 
 import (
@@ -14,7 +16,7 @@ import (
 var overload = flag.Duration("overload", time.Second, "how long the test of overload asks for 20,000 intents a second")
 
 // Each order takes a second, so that no machine is fast enough.
-func TestOverloadKeepsMemoryBoundedAndCountsExactAndIsReported(t *testing.T) {
+func TestStressOverloadKeepsMemoryBoundedAndCountsExactAndIsReported(t *testing.T) {
 	run := startRound(t, fmt.Sprintf(`
 load: {rate: 10000, duration: %s}
 defaults: {orders: {work: 1s}, client: {deadline: 3s}}
@@ -34,7 +36,7 @@ lanes: [{name: a}, {name: b, client: {attempts: 3}}]`, *overload))
 }
 
 // With no limit, the generator would hold half of the intents at once, and orders nearly all.
-func TestProcessesTakeNoMoreWorkThanTheirMemoryLimitHolds(t *testing.T) {
+func TestStressProcessesTakeNoMoreWorkThanTheirMemoryLimitHolds(t *testing.T) {
 	run := startRound(t, `
 load: {rate: 2500, duration: 1s}
 faults: [{at: orders, kind: delay, for: 10s, probability: 0.9}]
@@ -68,7 +70,7 @@ func (r running) peaksToTheEnd() map[shop.Service]int {
 	return peaks
 }
 
-func TestARoundThatRanOutOfDescriptorsCannotPass(t *testing.T) {
+func TestStressARoundThatRanOutOfDescriptorsCannotPass(t *testing.T) {
 	t.Parallel()
 	together(t, map[string]shop.Service{"the parent": shop.Loadgen, "the gateway": shop.Gateway, "orders": shop.Orders}, func(t *testing.T, service shop.Service) {
 		run := startRound(t, `

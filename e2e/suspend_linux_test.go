@@ -1,3 +1,5 @@
+//go:build stress
+
 package e2e
 
 import (
@@ -20,7 +22,7 @@ func suspend(t *testing.T, pids []int) {
 	send(t, syscall.SIGCONT, pids...)
 }
 
-func TestASuspensionIsReportedAndLeavesTheLedgerExact(t *testing.T) {
+func TestStressASuspensionIsReportedAndLeavesTheLedgerExact(t *testing.T) {
 	t.Parallel()
 	together(t, map[string][]shop.Service{
 		"the parent": {shop.Loadgen}, "the gateway": {shop.Gateway}, "orders": {shop.Orders}, "all": {shop.Loadgen, shop.Gateway, shop.Orders},
@@ -46,7 +48,7 @@ lanes: [{name: a, orders: {work: 200ms}, client: {attempts: 2, timeouts: {server
 	})
 }
 
-func TestASuspensionOfTheLabOrOfItsServicesSpoilsNoLaterRound(t *testing.T) {
+func TestStressASuspensionOfTheLabOrOfItsServicesSpoilsNoLaterRound(t *testing.T) {
 	t.Parallel()
 	together(t, map[string]bool{"the services": false, "all": true}, func(t *testing.T, all bool) {
 		l := startLabProcess(t)
@@ -62,7 +64,7 @@ func TestASuspensionOfTheLabOrOfItsServicesSpoilsNoLaterRound(t *testing.T) {
 }
 
 // The system wakes a stopped process whose group has lost its parent.
-func TestASuspendedServiceDoesNotOutliveAKilledParent(t *testing.T) {
+func TestStressASuspendedServiceDoesNotOutliveAKilledParent(t *testing.T) {
 	t.Parallel()
 	run := startRound(t, "load: {rate: 10, duration: 10m}\nlanes: [{name: a}]")
 	orders := run.pids[shop.Orders]
