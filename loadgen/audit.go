@@ -62,7 +62,7 @@ func (r *Round) newReport() *report.Report {
 	s := r.scenario
 	return &report.Report{
 		Scenario: s.Name, Title: s.Title, Seed: s.Seed, Round: r.options.Number, Sample: r.sample,
-		Warnings: []string{}, Expect: []report.Expectation{}, Lanes: make([]report.Lane, len(r.lanes)),
+		Spoiled: []string{}, Warnings: []string{}, Expect: []report.Expectation{}, Lanes: make([]report.Lane, len(r.lanes)),
 	}
 }
 

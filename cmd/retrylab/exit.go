@@ -25,5 +25,6 @@ func (e exitError) Unwrap() error { return e.err }
 
 var (
 	errFailed      = exitWith(exitFailed, nil)
+	errSpoiled     = exitWith(exitCannotRun, nil) // the report gives the reasons
 	errInterrupted = exitWith(exitInterrupted, nil)
 )

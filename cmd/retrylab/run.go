@@ -87,6 +87,8 @@ func (c *runCmd) Run(ctx context.Context, term terminal) error {
 	switch {
 	case ctx.Err() != nil:
 		return errInterrupted
+	case audited != nil && len(audited.Spoiled) > 0:
+		return errSpoiled
 	case err == nil && !audited.Passed:
 		return errFailed
 	default:

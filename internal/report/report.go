@@ -16,6 +16,9 @@ type Report struct {
 	Round    int       `json:"round"`
 	// Passed means that the round was played to its end, sealed and audited, and met every rule.
 	Passed bool `json:"passed"`
+	// Spoiled says what the machine did to the round, one plain reason each. If there is any, the
+	// figures say nothing of the lanes or the guest, and Passed is false.
+	Spoiled []string `json:"spoiled"`
 	// Interrupted means that the round ended before all of its intents had begun and ended.
 	Interrupted  bool          `json:"interrupted"`
 	Warnings     []string      `json:"warnings"`
