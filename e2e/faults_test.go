@@ -90,7 +90,7 @@ lanes:
 	}
 }
 
-func TestTheSealWaitsForWorkThatOutlivesItsCallerAndDropsWhatIsQueued(t *testing.T) {
+func TestTheSealWaitsForWorkThatOutlivesItsCaller(t *testing.T) {
 	playText(t, `
 load: {rate: 3, duration: 1s, arrivals: burst}
 defaults:
@@ -103,8 +103,13 @@ lanes:
     orders: {on-cancel: finish}
     expect: [belief.unknown == 3, orphans == 3, wasted_ms.orders > 4000]
   - name: queued
-    orders: {on-cancel: finish, workers: 1}
-    expect: [arrivals.orders == 3, orders == 1]
+    gateway: {propagate: false}
+    orders: {on-cancel: finish, workers: 2, work: 2500ms}
+    expect: [arrivals.orders == 3, orders == 3, unfinished == 0]
+  - name: delayed
+    orders: {on-cancel: finish, work: none}
+    faults: [{at: orders, kind: delay, for: 4s}]
+    expect: [orphans == 3, unfinished == 0]
   - name: obeys-deadlines
     client: {propagate: true}
     orders: {on-cancel: finish}

@@ -118,6 +118,10 @@ lanes:
     orders: {payment: {<<: *once, recover: true}}
     faults: [{at: payments, kind: status, status: 503}]
     expect: [recovery_calls > 3, charges == 0, pending == 3]
+  - name: unreachable
+    orders: {payment: {recover: true}}
+    faults: [{at: payments, kind: refuse-connect}]
+    expect: [recovery_calls == 3 * 20, arrivals.payments == 0]
 `)
 }
 
@@ -193,15 +197,15 @@ lanes:
 }
 
 func TestTheWaitForAWorkerIsNoWastedWork(t *testing.T) {
-	// All but the first are still queued, without their callers, when the round is sealed.
+	// The four wait 6 s in all, and work for 4 s.
 	playText(t, `
-load: {rate: 10, duration: 1s, arrivals: burst}
+load: {rate: 4, duration: 1s, arrivals: burst}
 lanes:
   - name: queued
-    client: {attempts: 2, timeouts: {server: 1s}, backoff: {kind: none}, deadline: none}
-    orders: {workers: 1, work: 4s, on-cancel: finish, deadline: none}
+    client: {timeouts: {server: 500ms}, deadline: none}
+    orders: {workers: 1, work: 1s, on-cancel: finish, deadline: none}
     gateway: {propagate: false}
-    expect: [orders > 0, 0 < wasted_ms.orders < 5000 * orders]
+    expect: [orders == 4, 3000 < wasted_ms.orders < 6000]
 `)
 }
 

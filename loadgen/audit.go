@@ -75,9 +75,7 @@ func (l *laneRound) audit(ctx context.Context) (report.Lane, error) {
 	for i := range l.intents {
 		intent := &l.intents[i]
 		*lane.Matrix.Of(intent.Belief()).Of(int(intent.Orders))++
-		if intent.Orders == 0 {
-			lane.Missing++
-		}
+		countOrderless(&lane, intent)
 		for _, finding := range intent.Findings() {
 			count, amount := findingCount(&lane, finding, intent)
 			*count += amount

@@ -91,7 +91,7 @@ func (l *laneRound) summary(t tallies) report.Lane {
 		Gateway: int(gateway.Wasted.Milliseconds()), Orders: int(orders.Wasted.Milliseconds()), Payments: int(payments.Wasted.Milliseconds()),
 	}
 	lane.Created, lane.Replayed, lane.Shed, lane.Crashes = orders.Created, orders.Replayed, orders.Shed, orders.Crashes
-	lane.RecoveryCalls = payments.RecoveryCalls
+	lane.RecoveryCalls = orders.RecoveryCalls
 	lane.Connections = report.ByHop[int]{Client: client.Connections, Gateway: gateway.Connections, Orders: orders.Connections}
 	lane.Timeouts = report.ByHop[report.ByPhase]{Client: client.Timeouts, Gateway: gateway.Timeouts, Orders: orders.Timeouts}
 	lane.TimeoutsByClock = report.ByHop[report.ByClock]{Client: client.Clocks, Gateway: gateway.Clocks, Orders: orders.Clocks}

@@ -44,7 +44,7 @@ func (g *Guest) Standing(ctx context.Context) (Standing, error) {
 // Audit seals the round and judges the guest, which passes with no duplicate and nothing missing.
 func (g *Guest) Audit(ctx context.Context) (*report.Report, error) {
 	l := g.reading()
-	l.seal(ctx)
+	l.seal(ctx, ctx)
 	standing, err := l.standing(ctx, l.sealed)
 	if err != nil {
 		return nil, fmt.Errorf("the round cannot be audited: %w", err)
@@ -98,10 +98,8 @@ func (l *laneRound) judge(lane report.Lane, gateway tally.Tally, ids map[int32][
 		}
 		lane.Duplicates += int(max(intent.Orders-1, 0))
 		lane.DoubleCharges += int(max(intent.Charges-1, 0))
-		if intent.Orders == 0 {
-			lane.Missing++
-		}
-		if !references[i].Right() {
+		countOrderless(&lane, &intent)
+		if !references[i].Right() && !intent.Undecided() {
 			lane.WrongReferences = append(lane.WrongReferences, references[i])
 		}
 	}

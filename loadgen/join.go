@@ -10,11 +10,33 @@ import (
 // joinLedger reads the lane's orders and charges through the API and gives each to its intent.
 // It returns the ids of the orders by intent, for the intents that were traced or are a guest's.
 func (l *laneRound) joinLedger(ctx context.Context, lane *report.Lane) (map[int32][]string, error) {
+	l.joinUnfinished(lane)
 	ids, err := l.joinOrders(ctx, lane)
 	if err == nil && l.settings.Orders.Payment != nil {
 		err = l.joinCharges(ctx, lane)
 	}
 	return ids, err
+}
+
+func (l *laneRound) joinUnfinished(lane *report.Lane) {
+	for _, counts := range l.sealed {
+		for number, requests := range counts.Unfinished {
+			lane.Unfinished += requests
+			if intent := l.intent(number); intent != nil {
+				intent.Unfinished = true
+			}
+		}
+	}
+}
+
+// countOrderless counts an intent that has no order.
+func countOrderless(lane *report.Lane, intent *Intent) {
+	switch {
+	case intent.Undecided():
+		lane.Undecided++
+	case intent.Orders == 0:
+		lane.Missing++
+	}
 }
 
 func (l *laneRound) joinOrders(ctx context.Context, lane *report.Lane) (map[int32][]string, error) {

@@ -84,11 +84,17 @@ func (l *laneRound) sleep(d time.Duration) bool {
 }
 
 // seal closes the round at each service in turn, so that nothing can reach one that is sealed.
-func (l *laneRound) seal(ctx context.Context) {
+// Until waiting ends, the requests that are left get up to the limit to finish.
+func (l *laneRound) seal(ctx, waiting context.Context) {
+	drain := server.DrainRound
+	if l.options.Looping {
+		drain = server.DrainWork
+	}
 	limit := sealLimit + time.Duration(max(l.settings.Gateway.Deadline, l.settings.Orders.Deadline))
 	l.sealed = tallies{}
 	l.warnOfShortage(shop.Loadgen, l.recorder.Tally())
 	for _, service := range l.services() {
+		_, _ = l.control(waiting, service, drain, limit) // the seal cuts off what is left, and counts it
 		counts, err := l.control(ctx, service, server.SealRound, limit)
 		l.sealed[service] = counts
 		l.warnOfShortage(service, counts)

@@ -39,6 +39,8 @@ type Intent struct {
 	Replayed bool
 	// Pending means that one of its orders is not known to be paid.
 	Pending bool
+	// Unfinished means that the end of the round cut off one of its requests.
+	Unfinished bool
 
 	belief, stop uint8 // places in report.AllBeliefs and retry.Stops
 	kept         bool  // the ledger has the order that the client was told of
@@ -57,6 +59,9 @@ func (i *Intent) TraceID() trace.TraceID {
 	}
 	return i.span.TraceID()
 }
+
+// Undecided reports an intent that has no order, but might have got one had the round gone on.
+func (i *Intent) Undecided() bool { return i.Orders == 0 && i.Unfinished }
 
 // Findings lists the ways in which belief and ledger disagree.
 func (i *Intent) Findings() (findings []report.Finding) {

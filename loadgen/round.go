@@ -23,6 +23,8 @@ const tracedRate = 300
 type Options struct {
 	// Number counts rounds from 1.
 	Number int
+	// Looping means that other rounds follow, so the seal does not wait for queued or delayed requests.
+	Looping bool
 	// Sample, if set, is the share of intents to trace.
 	Sample *float64
 	// OnIntent, if set, is told of each intent as it ends, from many goroutines at once.
@@ -95,7 +97,7 @@ func (r *Round) playTogether(ctx context.Context) {
 	for _, lane := range r.lanes {
 		playing.Go(func() {
 			lane.play(ctx, arriving.Done)
-			lane.seal(r.sealing)
+			lane.seal(r.sealing, ctx)
 		})
 	}
 	// The load lasts its whole duration, so that rounds played back to back keep the rate.
@@ -114,7 +116,7 @@ func (r *Round) playInTurn(ctx context.Context) {
 	for _, lane := range r.lanes {
 		lane.begin(time.Now())
 		lane.play(ctx, func() {})
-		lane.seal(r.sealing)
+		lane.seal(r.sealing, ctx)
 	}
 }
 

@@ -55,13 +55,17 @@ type Lane struct {
 	Orphans    int `json:"orphans"`
 	Lost       int `json:"lost"`
 	Missing    int `json:"missing"`
+	// Unfinished requests were cut off by the end of the round while they could still have committed.
+	Unfinished int `json:"unfinished"`
+	// Undecided intents have no order, but an unfinished request. They are not among Missing.
+	Undecided int `json:"undecided"`
 	// WrongReferences are those that a guest duplicated or never placed. Other lanes have none.
 	WrongReferences []Reference `json:"wrong_references"`
 
 	Pending       int `json:"pending"`
 	Charges       int `json:"charges"`
 	DoubleCharges int `json:"double_charges"`
-	// RecoveryCalls reached payments after the load had ended, and are not among Arrivals.
+	// RecoveryCalls are the charges attempted after the load had ended, and are not among Arrivals.
 	RecoveryCalls int `json:"recovery_calls"`
 
 	// Shed requests were refused by orders because the lane's queue was full.

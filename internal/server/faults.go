@@ -1,6 +1,7 @@
 package server
 
 import (
+	"context"
 	"net/http"
 	"time"
 
@@ -42,8 +43,9 @@ func (v *visit) meetFaults(w http.ResponseWriter) {
 		return
 	}
 	v.fired(firstPlace)
-	held, stop := v.Queued(v.HTTP.Context())
+	held, stop := context.WithCancel(v.HTTP.Context())
 	defer stop()
+	defer context.AfterFunc(v.sealed, stop)()
 	ending := first.Kind.Action()(held, fault.Exchange{
 		Writer:  w,
 		Handle:  v.run,
@@ -71,7 +73,9 @@ func (v *visit) fired(place int) {
 }
 
 func (v *visit) wait(delay time.Duration) error {
-	ctx, stop := v.Queued(v.work)
-	defer stop()
-	return Step(ctx, attr.Delay, func() error { return fault.Wait(ctx, delay) })
+	err := v.Queued(v.work, attr.Delay, func() error { return fault.Wait(v.work, delay) })
+	if err != nil {
+		v.noteUnfinished()
+	}
+	return err
 }

@@ -10,6 +10,9 @@ type gate struct {
 	// sealed ends when the gate closes, with the reason as its cause.
 	sealed context.Context
 	close  context.CancelCauseFunc
+	// dropping ends when the requests that wait for their turn are to be cut off.
+	dropping   context.Context
+	dropQueued context.CancelFunc
 
 	mu     sync.Mutex
 	inside map[*visit]struct{}
@@ -19,6 +22,7 @@ type gate struct {
 func newGate() *gate {
 	g := &gate{inside: map[*visit]struct{}{}, empty: make(chan struct{})}
 	g.sealed, g.close = context.WithCancelCause(context.Background())
+	g.dropping, g.dropQueued = context.WithCancel(context.Background())
 	return g
 }
 
@@ -46,7 +50,7 @@ func (g *gate) leave(v *visit) {
 	}
 }
 
-// seal refuses later requests and drops the queued ones. Those at work go on.
+// seal refuses later requests. Those inside go on.
 func (g *gate) seal(cause Cause) {
 	g.mu.Lock()
 	defer g.mu.Unlock()

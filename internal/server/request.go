@@ -46,21 +46,18 @@ type Request struct {
 	CrashAt fault.Point
 	Crash   func()
 
-	sealed context.Context
+	sealed, dropping context.Context
+	drop             func()
 	// dequeued is when the request last stopped waiting for its turn.
 	dequeued time.Time
 }
 
-// Queued returns a context for a wait that the round's seal may cut short. The wait ends
-// when the handler cancels that context, and is not counted as wasted work.
-func (r *Request) Queued(ctx context.Context) (context.Context, context.CancelFunc) {
-	ctx, cancel := context.WithCancelCause(ctx)
-	stop := context.AfterFunc(r.sealed, func() { cancel(context.Cause(r.sealed)) })
-	return ctx, func() {
-		stop()
-		cancel(nil)
-		r.dequeued = time.Now()
-	}
+// Queued runs a wait for the request's turn, under a span of its own. It is no wasted work, and
+// the looping lab cuts it off at the end of a round.
+func (r *Request) Queued(ctx context.Context, name string, wait func() error) error {
+	defer func() { r.dequeued = time.Now() }()
+	defer context.AfterFunc(r.dropping, r.drop)()
+	return Step(ctx, name, wait)
 }
 
 // Work spends the time that a lane's `work` setting draws for the request.

@@ -11,7 +11,6 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
-	"github.com/retrylab/retrylab/internal/heap"
 	"github.com/retrylab/retrylab/internal/shop"
 )
 
@@ -36,7 +35,7 @@ func newRoom() *room { return &room{largeBodies: semaphore.NewWeighted(maxLargeB
 
 // enter counts a request in, unless there is no room for it.
 func (r *room) enter() bool {
-	if n := int(r.requests.Add(1)); n <= maxRequests && !heap.Full(n) {
+	if r.requests.Add(1) <= maxRequests {
 		return true
 	}
 	r.requests.Add(-1)

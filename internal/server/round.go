@@ -16,8 +16,13 @@ import (
 
 // The routes with which the load generator, holding an auditor's token, runs a lane's round.
 const (
-	OpenRound    = "PUT /round"
-	ReadTally    = "GET /round"
+	OpenRound = "PUT /round"
+	ReadTally = "GET /round"
+	// DrainRound refuses later requests, and answers once the earlier ones have ended.
+	DrainRound = "POST /round/drain"
+	// DrainWork is DrainRound, but cuts off the requests that are queued or delayed.
+	DrainWork = "POST /round/drain-work"
+	// SealRound cuts off whatever is left, after which the tally is final.
 	SealRound    = "POST /round/seal"
 	ReleaseRound = "DELETE /round"
 )
@@ -117,6 +122,15 @@ func (d *Door[L]) interference() tally.Interference {
 func (d *Door[L]) routeControl() {
 	d.control(OpenRound, func(ctx context.Context, r *round[L], _ *lane.Claims) error { return r.lane.Open(ctx) })
 	d.control(ReadTally, func(context.Context, *round[L], *lane.Claims) error { return nil })
+	drain := func(ctx context.Context, r *round[L], _ *lane.Claims) error {
+		r.gate.seal(Sealed)
+		return r.gate.drained(ctx)
+	}
+	d.control(DrainRound, drain)
+	d.control(DrainWork, func(ctx context.Context, r *round[L], claims *lane.Claims) error {
+		r.gate.dropQueued()
+		return drain(ctx, r, claims)
+	})
 	d.control(SealRound, d.seal)
 	d.control(ReleaseRound, func(ctx context.Context, r *round[L], claims *lane.Claims) error {
 		r.gate.evict(Sealed)
@@ -129,7 +143,7 @@ func (d *Door[L]) routeControl() {
 }
 
 func (d *Door[L]) seal(ctx context.Context, r *round[L], claims *lane.Claims) error {
-	r.gate.seal(Sealed)
+	r.gate.evict(Sealed)
 	if err := r.gate.drained(ctx); err != nil {
 		return err
 	}

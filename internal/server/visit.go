@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"sync/atomic"
 	"time"
@@ -62,6 +63,11 @@ func visitOf(r *http.Request) *visit { return r.Context().Value(visitKey{}).(*vi
 func (v *visit) serve(w http.ResponseWriter, r *http.Request) {
 	v.HTTP, v.sealed, v.span = r, v.gate.sealed, trace.SpanFromContext(r.Context())
 	v.work = trace.ContextWithSpan(v.work, v.span)
+	v.dropping, v.drop = v.gate.dropping, func() {
+		if v.onCancel == lane.Finish { // any other ends when its caller leaves
+			v.cancel(Sealed)
+		}
+	}
 	defer v.leave()
 	if v.refusal == nil {
 		v.refusal = v.readHeaders()
@@ -129,6 +135,9 @@ func (v *visit) run() shop.Answer {
 	if !givenUp {
 		answer = v.handle(ctx)
 	}
+	if !answer.OK() {
+		v.noteUnfinished()
+	}
 	if answer.Status == http.StatusGatewayTimeout {
 		noteCause(v.span, context.Cause(ctx))
 	}
@@ -138,6 +147,12 @@ func (v *visit) run() shop.Answer {
 		v.span.SetAttributes(attr.Wasted.Int64(wasted.Milliseconds()))
 	}
 	return answer
+}
+
+func (v *visit) noteUnfinished() {
+	if v.post && errors.Is(context.Cause(v.work), Sealed) {
+		v.Tally.Unfinished(v.Path.Intent)
+	}
 }
 
 // awaited is false once the caller has left or the process has crashed.
@@ -170,6 +185,8 @@ func (v *visit) abort(sent fault.Ending) {
 	switch {
 	case v.frozen.Load():
 		noteCause(v.span, Crashed)
+	case errors.Is(context.Cause(v.work), Sealed):
+		noteCause(v.span, Sealed)
 	case v.disconnected:
 	case v.HTTP.Context().Err() != nil:
 		noteCause(v.span, CallerLeft)

@@ -82,7 +82,7 @@ func (p *Player) playNext(ctx context.Context, audit func(*playing, *loadgen.Rou
 
 	pace, stop := context.WithTimeout(ctx, shortestRound)
 	defer stop()
-	round, err := next.recorder.Start(playCtx, p.generator, next.scenario, loadgen.Options{Number: next.number})
+	round, err := next.recorder.Start(playCtx, p.generator, next.scenario, loadgen.Options{Number: next.number, Looping: true})
 	p.update(func() {
 		if p.openingSince = (time.Time{}); err == nil {
 			p.state.Round, p.failure = next.number, ""

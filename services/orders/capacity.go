@@ -52,9 +52,7 @@ func (c *capacity) wait(ctx context.Context, r *server.Request) error {
 	defer c.places.Release(1)
 	c.queued.Add(1)
 	defer c.queued.Add(-1)
-	ctx, stop := r.Queued(ctx)
-	defer stop()
-	return server.Step(ctx, attr.Queue, func() error {
+	return r.Queued(ctx, attr.Queue, func() error {
 		if c.workers.Acquire(ctx, 1) != nil {
 			return context.Cause(ctx)
 		}

@@ -28,6 +28,7 @@ type Config struct {
 type desk struct {
 	*Config
 	settings lane.Orders
+	tally    *tally.Recorder
 	keys     *keyLocks
 	capacity *capacity
 	payments *client.Client // nil if the lane takes no payments
@@ -39,7 +40,7 @@ func New(config Config) http.Handler {
 	capacities := lane.NewCache(newCapacity, nil)
 	payments := client.New(shop.Payments, config.PaymentsURL, config.Tracing.Provider())
 	d := server.New(shop.Orders, config.Process, func(claims *lane.Claims, recorder *tally.Recorder) *desk {
-		d := &desk{Config: &config, settings: claims.Orders, keys: keys}
+		d := &desk{Config: &config, settings: claims.Orders, tally: recorder, keys: keys}
 		d.capacity = capacities.For(claims.LaneID, &size{workers: claims.Orders.Workers, queue: claims.Orders.Queue})
 		recorder.Metrics.Watch(metrics.Capacity, d.capacity.readGauges)
 		if payment := claims.Orders.Payment; payment != nil {

@@ -30,6 +30,11 @@ func (d *desk) pay(ctx context.Context, claims *lane.Claims, authorization strin
 	body := shop.JSON(http.StatusOK, shop.ChargeDraft{Order: order.ID, AmountCents: order.AmountCents}).Body
 	result := d.payments.Post(ctx, client.Post{
 		Route: shop.PlaceCharge, Authorization: authorization, Claims: claims, Path: path,
+		Observe: func(client.Attempt) {
+			if path.Recovery() {
+				d.tally.RecoveryCall()
+			}
+		},
 		Build: func(int) ([]string, []byte) {
 			if d.settings.Payment.Key == lane.KeyPerAttempt {
 				return []string{rand.Text()}, body

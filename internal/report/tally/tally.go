@@ -27,6 +27,9 @@ type Tally struct {
 	Wasted        time.Duration `json:"wasted_ns"`
 	// Fired counts by a fault's place in the lane's settings.
 	Fired map[int]int `json:"fired"`
+	// Unfinished counts by intent the requests that the end of the round cut off. They were all in
+	// flight together, so the service's cap on those bounds it.
+	Unfinished map[int]int `json:"unfinished,omitempty"`
 
 	Connections int            `json:"connections"`
 	Timeouts    report.ByPhase `json:"timeouts"`
@@ -65,6 +68,7 @@ func (r *Recorder) Tally() Tally {
 	defer r.mu.Unlock()
 	counts := r.tally
 	counts.Fired, counts.References = maps.Clone(counts.Fired), maps.Clone(counts.References)
+	counts.Unfinished = maps.Clone(counts.Unfinished)
 	return counts
 }
 
@@ -74,14 +78,26 @@ func (r *Recorder) increment(count *int) {
 	*count++
 }
 
-// Arrival records a POST at the door.
+// Arrival records a POST that has reached a service, unless a recovery sent it.
 func (r *Recorder) Arrival(path shop.Path) {
 	if path.Recovery() {
-		r.increment(&r.tally.RecoveryCalls)
 		return
 	}
 	r.increment(&r.tally.Arrivals)
 	r.Metrics.Arrivals.Inc()
+}
+
+// RecoveryCall records a recovery's attempt at a charge, whether or not it arrived.
+func (r *Recorder) RecoveryCall() { r.increment(&r.tally.RecoveryCalls) }
+
+// Unfinished records a request that the end of the round cut off while it could still have committed.
+func (r *Recorder) Unfinished(intent int) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.tally.Unfinished == nil {
+		r.tally.Unfinished = map[int]int{}
+	}
+	r.tally.Unfinished[intent]++
 }
 
 // Stored records what a store made of a request.
