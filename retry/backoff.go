@@ -49,6 +49,10 @@ func (b Backoff) Validate() error {
 	return nil
 }
 
+func (b Backoff) jittered() bool {
+	return b.Kind != None && b.Kind != Constant && b.Kind != Exponential
+}
+
 // wait returns the wait before retry n, counted from 0. random is in [0,1).
 func (b Backoff) wait(n int, last time.Duration, random float64) time.Duration {
 	base := cmp.Or(b.Base, defaultBase)

@@ -1,7 +1,6 @@
 package retry
 
 import (
-	"context"
 	"errors"
 	"time"
 
@@ -25,7 +24,7 @@ const (
 type BreakerConfig struct {
 	FailureRatio float64       // the share of failed attempts that opens it; default 0.5
 	Window       time.Duration // how far back it counts, in ten steps; default 10s
-	OpenFor      time.Duration // how long it stays open before one trial; default 5s
+	OpenFor      time.Duration // the wait before a trial, and between trials that hang; default 5s
 	MinAttempts  int           // with fewer in the window it stays closed; default 10
 }
 
@@ -33,7 +32,8 @@ type BreakerConfig struct {
 // Only transient failures count against it, and an attempt whose caller left
 // does not count at all. It is safe for concurrent use.
 type Breaker struct {
-	circuit *gobreaker.CircuitBreaker[struct{}]
+	circuit *gobreaker.TwoStepCircuitBreaker[struct{}]
+	openFor time.Duration
 }
 
 // How an attempt is reported to gobreaker, which takes only errors.
@@ -47,10 +47,11 @@ func NewBreaker(config BreakerConfig) *Breaker {
 	ratio := positiveOr(config.FailureRatio, 0.5)
 	window := positiveOr(config.Window, 10*time.Second)
 	minAttempts := positiveOr(config.MinAttempts, 10)
-	return &Breaker{circuit: gobreaker.NewCircuitBreaker[struct{}](gobreaker.Settings{
+	openFor := positiveOr(config.OpenFor, 5*time.Second)
+	return &Breaker{openFor: openFor, circuit: gobreaker.NewTwoStepCircuitBreaker[struct{}](gobreaker.Settings{
 		Interval:     window,
 		BucketPeriod: window / 10,
-		Timeout:      positiveOr(config.OpenFor, 5*time.Second),
+		Timeout:      openFor,
 		IsExcluded:   func(err error) bool { return errors.Is(err, errAbandoned) },
 		ReadyToTrip: func(counts gobreaker.Counts) bool {
 			ended := int(counts.TotalFailures) + int(counts.TotalSuccesses)
@@ -66,27 +67,42 @@ func positiveOr[N int | float64 | time.Duration](n, fallback N) N {
 	return fallback
 }
 
-// Open reports whether the breaker refuses all attempts. A nil Breaker never does.
-func (b *Breaker) Open() bool { return b != nil && b.circuit.State() == gobreaker.StateOpen }
-
-// guard makes the attempt and counts it, or reports false.
-func (b *Breaker) guard(ctx context.Context, attempt func() Outcome) (admitted bool) {
+// Open reports whether the breaker refuses all attempts, as it also does while
+// a trial is running. A nil Breaker never does.
+func (b *Breaker) Open() bool {
 	if b == nil {
-		attempt()
-		return true
+		return false
 	}
-	_, _ = b.circuit.Execute(func() (struct{}, error) {
-		admitted = true
-		return struct{}{}, verdict(ctx, attempt())
-	})
-	return admitted
+	state, counts := b.circuit.State(), b.circuit.Counts()
+	return state == gobreaker.StateOpen || state == gobreaker.StateHalfOpen && counts.Requests > counts.TotalExclusions
 }
 
-func verdict(ctx context.Context, outcome Outcome) error {
+// admit returns the function that takes an attempt's result, or StopBreaker.
+func (b *Breaker) admit() (report func(error), stop Stop) {
+	if b == nil {
+		return nil, ""
+	}
+	done, err := b.circuit.Allow()
+	if err != nil {
+		return nil, StopBreaker
+	}
+	if b.circuit.State() != gobreaker.StateHalfOpen {
+		return done, ""
+	}
+	// A trial that hangs gives its place to another. Its result still counts if it comes.
+	overdue := time.AfterFunc(b.openFor, func() { done(errAbandoned) })
+	return func(result error) {
+		if overdue.Stop() || !errors.Is(result, errAbandoned) {
+			done(result)
+		}
+	}, ""
+}
+
+func breakerResult(outcome Outcome, canceled bool) error {
 	switch {
 	case outcome.Err == nil:
 		return nil
-	case callerLeft(ctx):
+	case canceled:
 		return errAbandoned
 	case outcome.Health == Unhealthy, outcome.Health == UnhealthyIfRetryable && outcome.Retryable:
 		return errUnhealthy

@@ -52,7 +52,7 @@ func TestEachStopHasItsReasonAndItsTime(t *testing.T) {
 		"all attempts":           {retry.Policy{Attempts: 3, Backoff: second}, busy, retry.StopAttempts, 3, 2 * time.Second},
 		"an hour does not fit":   {retry.Policy{Attempts: 3, Deadline: 2 * time.Second}, after(time.Hour), retry.StopRetryAfter, 1, 0},
 		"forever, no deadline":   {retry.Policy{Attempts: 3}, after(math.MaxInt64), retry.StopRetryAfter, 1, 0},
-		"Retry-After is honored": {retry.Policy{Attempts: 2}, after(3 * time.Second), retry.StopAttempts, 2, 3 * time.Second},
+		"Retry-After is honored": {retry.Policy{Attempts: 2, Backoff: second}, after(3 * time.Second), retry.StopAttempts, 2, 3 * time.Second},
 		"or ignored":             {retry.Policy{Attempts: 2, Backoff: second, IgnoreRetryAfter: true}, after(time.Hour), retry.StopAttempts, 2, time.Second},
 		"backoff does not fit":   {retry.Policy{Attempts: 9, Backoff: second, Deadline: 1500 * ms}, busy, retry.StopDeadline, 2, time.Second},
 		"deadline before budget": {retry.Policy{Attempts: 9, Backoff: second, Deadline: ms, Budget: retry.NewBudget(0, 0)}, busy, retry.StopDeadline, 1, 0},
@@ -126,6 +126,19 @@ func TestReconcilingIsNoAttemptAndCostsNoToken(t *testing.T) {
 				equal(t, "tokens", policy.Budget.Tokens(), float64(2-c.attempts))
 			})
 		})
+	}
+}
+
+func TestEveryAttemptIsReconciledOnceTheLastToo(t *testing.T) {
+	for name, policy := range map[string]retry.Policy{
+		"no attempt is left": {Attempts: 1},
+		"no token is left":   {Attempts: 2, Budget: retry.NewBudget(0, 0)},
+		"no wait fits":       {Attempts: 2, Backoff: retry.Backoff{Kind: retry.Constant, Base: time.Hour}, Deadline: time.Minute},
+	} {
+		lookups := 0
+		found := retry.Outcome{Err: errBusy, Retryable: true, Reconcile: func(context.Context) bool { lookups++; return true }}
+		equal(t, name, retry.Do(t.Context(), policy, always(found)), retry.Result{Stop: retry.StopConfirmed, Attempts: 1})
+		equal(t, name+": lookups", lookups, 1)
 	}
 }
 
@@ -219,5 +232,28 @@ func TestTheBreakerOpensOnTransientFailuresAndClosesAfterATrial(t *testing.T) {
 		time.Sleep(time.Second + 1)
 		equal(t, "stop of the trial", retry.Do(t.Context(), policy, always(retry.Outcome{})).Stop, retry.StopConfirmed)
 		equal(t, "open", policy.Breaker.Open(), false)
+	})
+}
+
+func TestATrialThatHangsGivesItsPlaceToAnother(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		policy := retry.Policy{Breaker: retry.NewBreaker(retry.BreakerConfig{MinAttempts: 1, OpenFor: time.Second})}
+		slow := func(d time.Duration, outcome retry.Outcome) {
+			retry.Do(t.Context(), policy, func(context.Context, int) retry.Outcome { time.Sleep(d); return outcome })
+		}
+		slow(0, busy)
+		time.Sleep(time.Second + 1)
+		go slow(time.Hour, busy)
+		time.Sleep(900 * ms)
+		equal(t, "open during the trial", policy.Breaker.Open(), true)
+		equal(t, "stop during the trial", retry.Do(t.Context(), policy, always(retry.Outcome{})).Stop, retry.StopBreaker)
+		time.Sleep(200 * ms)
+		equal(t, "open once it is overdue", policy.Breaker.Open(), false)
+		slow(time.Minute, retry.Outcome{})
+		time.Sleep(time.Hour)
+		go slow(time.Second, retry.Outcome{})
+		synctest.Wait()
+		equal(t, "open after an overdue trial succeeded", policy.Breaker.Open(), false)
+		time.Sleep(time.Second)
 	})
 }

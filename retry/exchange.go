@@ -10,41 +10,82 @@ import (
 	"github.com/retrylab/retrylab/phase"
 )
 
-const (
-	maxHeldRequest  = 1 << 20
-	maxHeldResponse = 64 << 10
-)
+// maxBuffered is the longest body of a request or a success that is kept in memory.
+const maxBuffered = 1 << 20
 
-// An exchange is one request's passage through a Transport.
+// An exchange makes the attempts of one RoundTrip.
 type exchange struct {
-	base     http.RoundTripper
-	request  *http.Request
-	response *http.Response // the last attempt's, if it drew one
+	transport *Transport
+	request   *http.Request
+	doubt     bool           // an earlier attempt of this request may have had an effect
+	sends     int            // attempts of this request, without those before a redirect
+	response  *http.Response // the last attempt's, if it got one
 }
 
-func (e *exchange) send(ctx context.Context, attempt int) Outcome {
+func (e *exchange) send(ctx context.Context, _ int) Outcome {
 	e.discardResponse()
-	req, err := e.requestFor(ctx, attempt)
+	e.sends++
+	req, err := e.nextRequest(ctx)
 	if err != nil {
 		return Outcome{Err: fmt.Errorf("read the request's body: %w", err)}
 	}
-	resp, err := e.base.RoundTrip(req)
+	resp, err := e.transport.base().RoundTrip(req)
+	if err == nil && resp.Body == nil {
+		resp.Body = http.NoBody // http.Client accepts this of a RoundTripper
+	}
+	if err == nil && e.transport.BufferSuccess && resp.StatusCode/100 == 2 && rewindable(req) && e.idempotent() {
+		err = bufferBody(resp)
+	}
 	if err != nil {
-		return judgeError(req, err)
+		resp = nil
 	}
-	outcome := judgeResponse(req, resp)
-	if outcome.Retryable {
-		if err := holdBody(resp); err != nil {
-			outcome.Err = fmt.Errorf("%w: %w", outcome.Err, err)
-			return outcome
-		}
+	outcome := e.classify(req, resp, err)
+	if resp != nil && outcome.Retryable {
+		resp.Body = readAhead(resp.Body)
 	}
-	e.response = resp
+	e.response, e.doubt = resp, e.doubt || outcome.Doubtful
 	return outcome
 }
 
-func (e *exchange) requestFor(ctx context.Context, attempt int) (*http.Request, error) {
-	if attempt == 1 {
+// classify adds what depends on the request to what Classify says.
+func (e *exchange) classify(req *http.Request, resp *http.Response, err error) Outcome {
+	outcome := Classify(resp, err)
+	if outcome.Err == nil {
+		return outcome
+	}
+	// The IETF draft answers a bare 409 while the key's first request is still running.
+	if resp != nil && resp.StatusCode == http.StatusConflict && e.doubt && e.transport.key(req) != "" {
+		outcome.Doubtful, outcome.Retryable = true, retryAdvice(resp.Header) != "false"
+	}
+	unsent := err != nil && !outcome.Doubtful
+	outcome.Retryable = outcome.Retryable && (unsent || e.idempotent())
+	if e.transport.ShouldRetry != nil {
+		outcome.Retryable = e.transport.ShouldRetry(req, resp, err, outcome.Retryable)
+	}
+	outcome.Retryable = outcome.Retryable && rewindable(req)
+	return outcome
+}
+
+// idempotent reports whether sending the request twice has the effect of sending it once.
+func (e *exchange) idempotent() bool {
+	method := e.request.Method
+	return readOnly(method) || method == http.MethodPut || method == http.MethodDelete || e.transport.key(e.request) != ""
+}
+
+func readOnly(method string) bool {
+	switch method {
+	case "", http.MethodGet, http.MethodHead, http.MethodOptions, http.MethodTrace:
+		return true
+	}
+	return false
+}
+
+func rewindable(req *http.Request) bool {
+	return req.Body == nil || req.Body == http.NoBody || req.GetBody != nil
+}
+
+func (e *exchange) nextRequest(ctx context.Context) (*http.Request, error) {
+	if e.sends == 1 {
 		if err := e.makeRewindable(); err != nil {
 			return nil, err
 		}
@@ -53,7 +94,7 @@ func (e *exchange) requestFor(ctx context.Context, attempt int) (*http.Request, 
 		}
 		return e.request.WithContext(ctx), nil
 	}
-	req := e.request.WithContext(phase.WithResendCount(ctx, attempt-1))
+	req := e.request.WithContext(phase.WithResendCount(ctx, e.sends-1))
 	var err error
 	if req.GetBody != nil {
 		req.Body, err = req.GetBody()
@@ -65,7 +106,7 @@ func (e *exchange) requestFor(ctx context.Context, attempt int) (*http.Request, 
 // length may be a stream that waits for the response, so it is left alone.
 func (e *exchange) makeRewindable() error {
 	req := e.request
-	if rewindable(req) || req.ContentLength <= 0 || req.ContentLength > maxHeldRequest {
+	if rewindable(req) || req.ContentLength <= 0 || req.ContentLength > maxBuffered {
 		return nil
 	}
 	defer func() { _ = req.Body.Close() }()
@@ -77,22 +118,6 @@ func (e *exchange) makeRewindable() error {
 	e.request = req.WithContext(req.Context())
 	e.request.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(held)), nil }
 	e.request.Body, err = e.request.GetBody()
-	return err
-}
-
-// holdBody reads a small body into memory. That frees its connection for the
-// backoff, and the response stays whole in case no retry follows.
-func holdBody(resp *http.Response) error {
-	held, err := io.ReadAll(io.LimitReader(resp.Body, maxHeldResponse))
-	if err == nil && len(held) == maxHeldResponse {
-		resp.Body = struct {
-			io.Reader
-			io.Closer
-		}{io.MultiReader(bytes.NewReader(held), resp.Body), resp.Body}
-		return nil
-	}
-	_ = resp.Body.Close()
-	resp.Body = io.NopCloser(bytes.NewReader(held))
 	return err
 }
 

@@ -2,8 +2,9 @@
 // budget and a circuit breaker. It always says why it stopped, and whether an
 // attempt may have had an effect.
 //
-// [Do] is the loop, for any kind of attempt. [Transport] is an
-// [net/http.RoundTripper] built on it.
+// Start with [NewClient], an HTTP client with limits, retries and traces. It is
+// made of a [Transport], which is built on [Do], the loop for any kind of attempt.
+// [Call] holds the rules of that loop, without a clock.
 package retry
 
 import (
@@ -61,9 +62,9 @@ type Outcome struct {
 	Doubtful   bool          // the attempt may have had an effect
 	RetryAfter time.Duration // the least wait that the server asked for
 	Health     Health        // how a failure counts for the breaker
-	// Reconcile, if set, is asked between the wait and the next attempt whether
-	// the effect has come about. If so, the call is confirmed. Asking is no
-	// attempt: it costs no token, and the breaker does not count it.
+	// Reconcile, if set, is asked whether the effect has come about: after the
+	// wait, or at once if no attempt follows. If so, the call is confirmed. Asking
+	// is no attempt: it costs no token, and the breaker does not count it.
 	Reconcile func(context.Context) bool
 }
 

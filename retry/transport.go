@@ -3,9 +3,9 @@ package retry
 import (
 	"cmp"
 	"context"
-	"io"
 	"net/http"
 	"sync"
+	"time"
 
 	"github.com/retrylab/retrylab/phase"
 )
@@ -15,18 +15,21 @@ const defaultAttempts = 3
 // A Transport is an [http.RoundTripper] that retries under a Policy. The zero
 // value makes up to three attempts with full jitter.
 //
-// It retries timeouts, broken connections, the statuses 408, 429, 500, 502, 503
-// and 504, and a 409 that has Retry-After. A request that may have been sent is
-// repeated only if its method is idempotent or it has an Idempotency-Key, so a
-// POST without a key is retried only when it never got a connection.
+// It retries what [Classify] calls retryable. A request that may have been sent
+// is repeated only if its method is idempotent or it has an idempotency key, so a
+// POST without a key is retried only when it never got a connection. Once a
+// request with a key is in doubt, a 409 is taken to mean "in progress".
 //
 // Every attempt carries the same headers and bytes. A request whose body has no
 // GetBody is sent once, unless its ContentLength is known and at most 1 MiB.
 //
-// If the last attempt drew a response, RoundTrip returns it, whatever its status.
-// Otherwise, or if the context has ended, the error is an [*Error]. The body of
-// a response that needs no retry is streamed, under the policy's deadline; to
-// retry one that is cut short, read it inside [Do].
+// If the last attempt got a response, RoundTrip returns it, whatever its status.
+// Otherwise, or if the context has ended, the error is an [*Error]. The body of a
+// response is streamed, under the policy's deadline.
+//
+// A call through an [http.Client]'s redirects is one call, with one deadline and
+// one count of attempts. A write that was answered with 301, 302 or 303 may have
+// had its effect, so whatever fails after that is in doubt.
 type Transport struct {
 	// Base sends one attempt; nil means a phase.Transport without limits. Only
 	// a phase.Transport, which may lie beneath otelhttp, can prove an attempt
@@ -34,12 +37,40 @@ type Transport struct {
 	Base http.RoundTripper
 	// Policy governs each request. Here, 0 attempts means 3.
 	Policy Policy
-	// Done, if set, is called before RoundTrip returns. It tells a refusal from
-	// one that followed a doubtful attempt, which the response cannot.
+	// Key returns a request's idempotency key, or "" if it has none. nil means
+	// the first of KeyHeaders that is set. It must not read req.Body; use GetBody.
+	Key func(req *http.Request) string
+	// ShouldRetry, if set, decides whether an attempt that got an error or a
+	// status from 400 up may be repeated. byDefault is the Transport's own answer.
+	// It must not read the body. Saying yes to a write without a key can repeat its effect.
+	ShouldRetry func(req *http.Request, resp *http.Response, err error, byDefault bool) bool
+	// BufferSuccess reads the body of a 2xx response within the attempt, so that
+	// one which is cut short is retried. It applies if the request may be repeated
+	// and the response declares a length of at most 1 MiB.
+	BufferSuccess bool
+	// Done, if set, is called before each RoundTrip returns. It tells a refusal
+	// from one that followed a doubtful attempt, which the response cannot.
 	Done func(*http.Request, Result)
 
 	fallbackOnce sync.Once
 	fallback     http.RoundTripper
+}
+
+// KeyHeaders lists the headers in which well-known APIs take an idempotency key.
+func KeyHeaders() []string {
+	return []string{"Idempotency-Key", "X-Idempotency-Key", "Cko-Idempotency-Key", "Paypal-Request-Id", "Repeatability-Request-Id"}
+}
+
+func (t *Transport) key(req *http.Request) string {
+	if t.Key != nil {
+		return t.Key(req)
+	}
+	for _, name := range KeyHeaders() {
+		if key := req.Header.Get(name); key != "" {
+			return key
+		}
+	}
+	return ""
 }
 
 func (t *Transport) base() http.RoundTripper {
@@ -50,24 +81,26 @@ func (t *Transport) base() http.RoundTripper {
 	return t.fallback
 }
 
-// CloseIdleConnections closes those of Base, if it has that method.
+// CloseIdleConnections closes those of Base, if it has that method. otelhttp's
+// transport does not; the one in [NewClient] does.
 func (t *Transport) CloseIdleConnections() {
 	if closer, ok := t.base().(interface{ CloseIdleConnections() }); ok {
 		closer.CloseIdleConnections()
 	}
 }
 
-// RoundTrip sends req until it draws a final answer or the policy says to stop.
+// RoundTrip sends req until it gets a final answer or the policy says to stop.
 func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
-	policy := t.Policy
-	policy.Attempts = cmp.Or(policy.Attempts, defaultAttempts)
-	if policy.Deadline <= 0 {
-		return t.exchange(req.Context(), req, policy)
+	p := t.resume(req)
+	if p.deadline.IsZero() {
+		return t.exchange(req.Context(), req, p)
 	}
-	// The deadline is set here, since Do would end it before the body is read.
-	ctx, cancel := phase.WithDeadline(req.Context(), policy.Deadline)
-	policy.Deadline = 0
-	resp, err := t.exchange(ctx, req, policy)
+	limit := t.Policy.Deadline
+	if req.Response != nil {
+		limit = max(time.Until(p.deadline), 0)
+	}
+	ctx, cancel := phase.WithDeadline(req.Context(), limit)
+	resp, err := t.exchange(ctx, req, p)
 	if err != nil || resp.Body == http.NoBody || resp.StatusCode == http.StatusSwitchingProtocols {
 		cancel()
 		return resp, err
@@ -76,10 +109,13 @@ func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	return resp, nil
 }
 
-func (t *Transport) exchange(ctx context.Context, req *http.Request, policy Policy) (*http.Response, error) {
-	e := exchange{base: t.base(), request: req}
-	result := Do(ctx, policy, e.send)
-	if result.Attempts == 0 && req.Body != nil {
+func (t *Transport) exchange(ctx context.Context, req *http.Request, p progress) (*http.Response, error) {
+	policy, call := t.Policy, p.call
+	policy.Attempts = cmp.Or(policy.Attempts, defaultAttempts)
+	call.policy = &policy
+	e := exchange{transport: t, request: req}
+	result := call.do(ctx, e.send)
+	if e.sends == 0 && req.Body != nil {
 		_ = req.Body.Close()
 	}
 	if t.Done != nil {
@@ -89,15 +125,8 @@ func (t *Transport) exchange(ctx context.Context, req *http.Request, policy Poli
 		e.discardResponse()
 		return nil, result.Err
 	}
+	if e.response.StatusCode/100 == 3 {
+		t.suspend(req, e.response, &call, p.deadline)
+	}
 	return e.response, nil
-}
-
-type cancelOnClose struct {
-	io.ReadCloser
-	cancel context.CancelFunc
-}
-
-func (b *cancelOnClose) Close() error {
-	defer b.cancel()
-	return b.ReadCloser.Close()
 }

@@ -1,5 +1,5 @@
-// Correct passes: the key is made once for each order, and retry.Transport sends the same request
-// on every attempt.
+// Correct passes: the key is made once for each order, and the client sends the same request on
+// every attempt.
 package main
 
 import (
@@ -23,10 +23,13 @@ func main() {
 	if err != nil {
 		log.Fatal("run me as: retrylab run lost-response -- go run ./examples/go/correct")
 	}
-	client := &http.Client{Transport: &retry.Transport{
-		Base:   phase.NewTransport(phase.Config{Limits: phase.Limits{Server: time.Second}}),
-		Policy: retry.Policy{Attempts: 10, Deadline: time.Minute},
-	}}
+	client := retry.NewClient(retry.ClientConfig{
+		Phase: phase.Config{Limits: phase.Limits{Server: time.Second, BodyIdle: time.Second}},
+		Policy: retry.Policy{
+			Attempts: 20, Deadline: time.Minute,
+			Backoff: retry.Backoff{Kind: retry.EqualJitter, Base: 200 * time.Millisecond, Cap: 2 * time.Second},
+		},
+	})
 	var orders sync.WaitGroup
 	for reference := 1; reference <= count; reference++ {
 		orders.Go(func() {
