@@ -8,6 +8,7 @@ import (
 
 	"go.opentelemetry.io/otel/trace"
 
+	"github.com/retrylab/retrylab/internal/check/judge"
 	"github.com/retrylab/retrylab/internal/client"
 	"github.com/retrylab/retrylab/internal/report"
 	"github.com/retrylab/retrylab/internal/report/metrics"
@@ -84,7 +85,7 @@ type tallies map[shop.Service]tally.Tally
 func (l *laneRound) summary(t tallies) report.Lane {
 	lane := l.figures.snapshot()
 	lane.Name, lane.Settings, lane.Expect = l.name, l.settings, []report.Expectation{}
-	lane.WrongReferences = []report.Reference{}
+	lane.WrongReferences, lane.Findings, lane.Tested, lane.Untested = []report.Reference{}, []report.GuestFinding{}, []judge.Rule{}, []judge.Rule{}
 	client, gateway, orders, payments := l.recorder.Tally(), t[shop.Gateway], t[shop.Orders], t[shop.Payments]
 	lane.Arrivals = report.ByService{Gateway: gateway.Arrivals, Orders: orders.Arrivals, Payments: payments.Arrivals}
 	lane.WastedMs = report.ByService{

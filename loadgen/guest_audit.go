@@ -94,7 +94,7 @@ func (l *laneRound) judge(lane report.Lane, gateway tally.Tally, ids map[int32][
 		attempts := gateway.References[i+1]
 		references[i] = report.Reference{
 			Reference: i + 1, Orders: append([]string{}, ids[intent.Number]...),
-			Attempts: attempts.Count, FirstAttempts: append([]report.GuestAttempt{}, attempts.First...),
+			Attempts: attempts.Count, FirstAttempts: attempts.First(),
 		}
 		lane.Duplicates += int(max(intent.Orders-1, 0))
 		lane.DoubleCharges += int(max(intent.Charges-1, 0))
@@ -110,7 +110,7 @@ func (l *laneRound) judge(lane report.Lane, gateway tally.Tally, ids map[int32][
 func (l *laneRound) warnOfGuest(gateway tally.Tally) {
 	if strays := gateway.References[0]; strays.Count > 0 {
 		refusal := ""
-		if first := strays.First[0]; first.Code != "" {
+		if first := strays.First()[0]; first.Code != "" {
 			refusal = fmt.Sprintf(" (the first drew %d %s: %s)", first.Status, first.Code, first.Detail)
 		}
 		l.warn(`%d of the attempts named no reference from 1 to %d, so their orders count for none%s; send a body such as {"amount_cents":1200,"reference":"1"}`,

@@ -8,6 +8,9 @@ import (
 	"github.com/retrylab/retrylab/internal/shop"
 )
 
+// StatusDetail tells the answer of a status fault from a real refusal.
+const StatusDetail = "a status fault gave this answer"
+
 func status(_ context.Context, x Exchange) Ending {
 	if x.Handled {
 		x.Handle()
@@ -15,7 +18,7 @@ func status(_ context.Context, x Exchange) Ending {
 	if !x.Awaited() {
 		return Ending{}
 	}
-	answer := shop.StatusProblem(x.Status, "a status fault gave this answer").Answer()
+	answer := shop.StatusProblem(x.Status, StatusDetail).Answer()
 	if x.RetryAfter > 0 {
 		answer.RetryAfter = strconv.FormatInt(int64(x.RetryAfter/time.Second), 10)
 	}

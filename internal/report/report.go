@@ -3,6 +3,7 @@
 package report
 
 import (
+	"github.com/retrylab/retrylab/internal/check/judge"
 	"github.com/retrylab/retrylab/internal/fault"
 	"github.com/retrylab/retrylab/internal/lane"
 	"github.com/retrylab/retrylab/internal/shop"
@@ -61,6 +62,11 @@ type Lane struct {
 	Undecided int `json:"undecided"`
 	// WrongReferences are those that a guest duplicated or never placed. Other lanes have none.
 	WrongReferences []Reference `json:"wrong_references"`
+	// Findings are a guest's mistakes, Tested the rules that it had a chance to break, and Untested
+	// the others. Other lanes have none.
+	Findings []GuestFinding `json:"findings"`
+	Tested   []judge.Rule   `json:"tested"`
+	Untested []judge.Rule   `json:"untested"`
 
 	Pending       int `json:"pending"`
 	Charges       int `json:"charges"`

@@ -147,14 +147,14 @@ func (d *Door[L]) admit(w http.ResponseWriter, r *http.Request, traced http.Hand
 	if v.refusal == nil {
 		round = d.roundOf(v.Claims, false)
 	}
-	if v.guest = guestAt(d.service, v.Claims); v.guest != nil && round.meter != nil {
-		refusal, entered := round.meter.enter()
+	if v.guest = guestAt(d.service, v.Claims); v.guest != nil && round.quota != nil {
+		refusal, entered := round.quota.enter()
 		if !entered {
 			round.recorder.TurnedAway()
 			refusal.Write(w)
 			return
 		}
-		defer round.meter.leave()
+		defer round.quota.leave()
 		r = apart(r)
 	}
 	v.room, v.pages = d.room, round.pages

@@ -2,23 +2,21 @@ package server
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
-	"fmt"
 	"net/http"
 	"strconv"
-	"sync"
+	"time"
 
-	"go.opentelemetry.io/otel/trace"
-	"golang.org/x/time/rate"
-
+	"github.com/retrylab/retrylab/internal/check/judge"
 	"github.com/retrylab/retrylab/internal/lane"
-	"github.com/retrylab/retrylab/internal/report"
+	"github.com/retrylab/retrylab/internal/report/tally"
 	"github.com/retrylab/retrylab/internal/shop"
-	"github.com/retrylab/retrylab/internal/tracing/spans"
+	"github.com/retrylab/retrylab/retry"
 )
 
-// guestAt returns the guest who calls a service with this pass. Behind the gateway there is none:
-// the caller there is the gateway, which names its attempts.
+// guestAt returns the guest who calls a service with these claims. Behind the gateway there is
+// none: the caller there is the gateway, which names its attempts.
 func guestAt(service shop.Service, claims *lane.Claims) *lane.Guest {
 	if service != shop.Gateway || claims == nil || claims.Auditor {
 		return nil
@@ -26,88 +24,109 @@ func guestAt(service shop.Service, claims *lane.Claims) *lane.Guest {
 	return claims.Guest
 }
 
-// numberAttempt gives a guest's POST the path that the load generator would have named, so that
-// it meets the same seeded faults. The function that it returns records the answer.
-func (v *visit) numberAttempt() (answered func()) {
-	var attempt report.GuestAttempt
-	if key, problem := shop.ParseKey(v.HTTP.Header); problem == nil {
-		attempt.Key = key
-	}
-	if span := v.span.SpanContext(); v.span.IsRecording() {
-		attempt.TraceID, attempt.SpanID = span.TraceID().String(), span.SpanID().String()
-	}
-	reference := referenceOf(v.Body, v.guest.Count)
-	number := v.Tally.GuestAttempt(reference, attempt)
-	v.Path = shop.Path{Intent: reference}.Attempt(number)
-	return func() {
-		if attempt.Status = v.sent.Status; len(v.sent.Body) > 0 && !v.sent.OK() {
-			problem := v.sent.Problem()
-			attempt.Code, attempt.Detail = problem.Code, problem.Detail
+// answerCopy keeps what a guest is sent, whether a handler or a fault writes it.
+type answerCopy struct {
+	http.ResponseWriter
+	shop.Answer
+	// lastWrite is taken before the write, so that no reaction to the answer can seem to precede it.
+	lastWrite time.Time
+}
+
+func (a *answerCopy) Unwrap() http.ResponseWriter { return a.ResponseWriter }
+
+func (a *answerCopy) WriteHeader(status int) {
+	a.Status, a.RetryAfter, a.lastWrite = status, a.Header().Get("Retry-After"), time.Now()
+	a.ResponseWriter.WriteHeader(status)
+}
+
+func (a *answerCopy) Write(p []byte) (int, error) {
+	a.Body, a.lastWrite = append(a.Body, p...), time.Now()
+	return a.ResponseWriter.Write(p)
+}
+
+// recordGuest records a guest's request for the judge. Call ended when it is over. A POST gets the
+// path that the load generator would have named, so that it meets the same seeded faults.
+func (v *visit) recordGuest(answer *answerCopy) (ended func()) {
+	request := tally.GuestRequest{Lookup: !v.post}
+	request.BeganMs = v.Tally.GuestMs(time.Now())
+	if !v.post {
+		return func() {
+			if !v.aborted && answer.OK() {
+				request.Status, request.EndedMs = answer.Status, v.Tally.GuestMs(answer.lastWrite)
+				v.recordLookup(request, answer.Body)
+			}
 		}
-		v.Tally.GuestAnswered(reference, number, attempt)
+	}
+	reference := v.readAttempt(&request)
+	request.Open = true
+	number, place := v.Tally.GuestAttempt(reference, request)
+	v.Path = shop.Path{Intent: reference}.Attempt(number)
+
+	closed := make(chan time.Time, 1) // the work may go on long after it
+	stop := context.AfterFunc(v.HTTP.Context(), func() { closed <- time.Now() })
+	return func() {
+		end, left := time.Now(), !stop()
+		switch {
+		case !v.aborted:
+			end, request.Status = answer.lastWrite, answer.Status
+			request.RetryAfterMs = retry.ParseRetryAfter(answer.RetryAfter, end).Milliseconds()
+			if !answer.OK() {
+				problem := answer.Problem()
+				request.Code, request.Detail = problem.Code, problem.Detail
+			}
+		case left:
+			end, request.HungUp = <-closed, !v.disconnected
+		}
+		request.Number, request.Open, request.EndedMs = number, false, v.Tally.GuestMs(end)
+		v.Tally.GuestAnswered(reference, place, request)
 	}
 }
 
-// referenceOf is 0 unless the body names a reference from 1 to count. It is more lenient than the
-// order service, so that a refused attempt is shown under the reference that it was meant for.
-func referenceOf(body []byte, count int) int {
+// readAttempt fills in what a POST carries, and returns the reference that it is for.
+func (v *visit) readAttempt(request *tally.GuestRequest) (reference int) {
+	if key, problem := shop.ParseKey(v.HTTP.Header); problem == nil {
+		request.Key = key
+	}
+	if span := v.span.SpanContext(); v.span.IsRecording() {
+		request.TraceID, request.SpanID = span.TraceID().String(), span.SpanID().String()
+	}
+	if draft, problem := shop.DecodeDraft(v.Body, v.Claims.Tenant); problem == nil {
+		request.Body = judge.ReadBody("", shop.JSON(0, draft).Body) // as the store compares it: with its defaults
+		return v.reference(draft.Reference)
+	}
+	if v.refusal == nil { // or else the body was not read
+		request.Body = judge.ReadBody("", v.Body)
+	}
+	// An invalid order is shown under the reference that it was meant for: its own, or its key's.
 	var order struct{ Reference json.Number }
-	_ = json.Unmarshal(bytes.TrimPrefix(body, []byte("\ufeff")), &order) // what is wrong, orders will say
-	n, err := strconv.Atoi(order.Reference.String())
-	if err != nil || n < 1 || n > count {
+	_ = json.Unmarshal(bytes.TrimPrefix(v.Body, []byte("\ufeff")), &order) // what is wrong, orders will say
+	if reference = v.reference(order.Reference.String()); reference == 0 {
+		return v.Tally.ReferenceOfKey(request.Key)
+	}
+	return reference
+}
+
+// recordLookup takes any read that returns an order, or asks for a reference, as a lookup.
+func (v *visit) recordLookup(request tally.GuestRequest, body []byte) {
+	var read struct {
+		Reference string
+		Orders    []struct{ Reference string }
+	}
+	_ = json.Unmarshal(body, &read) // it is one order, a page of them, or the ledger
+	found := request
+	found.Found = true
+	v.Tally.GuestLookup(v.reference(read.Reference), found)
+	for _, order := range read.Orders {
+		v.Tally.GuestLookup(v.reference(order.Reference), found)
+	}
+	v.Tally.GuestLookup(v.reference(v.HTTP.URL.Query().Get("reference")), request)
+}
+
+// reference is 0 unless the text is a number from 1 to the guest's count.
+func (v *visit) reference(text string) int {
+	n, err := strconv.Atoi(text)
+	if err != nil || n < 1 || n > v.guest.Count {
 		return 0
 	}
 	return n
-}
-
-// meter holds a guest of a room to its allowance.
-type meter struct {
-	lane.Allowance
-	rate *rate.Limiter
-
-	mu             sync.Mutex
-	used, inFlight int
-}
-
-// newMeter returns nil for a pass that has no allowance.
-func newMeter(claims *lane.Claims) *meter {
-	if claims.Guest == nil || claims.Guest.Room == nil {
-		return nil
-	}
-	allowance := *claims.Guest.Room
-	return &meter{Allowance: allowance, rate: rate.NewLimiter(rate.Limit(allowance.Rate), allowance.Burst)}
-}
-
-// enter counts a request in, or says why not. One that is let in must leave.
-func (m *meter) enter() (refusal shop.Answer, entered bool) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	switch {
-	case m.used >= m.Requests:
-		return shop.Forbidden.Problem(fmt.Sprintf("you have used all %d requests; choose Start again on your page", m.Requests)).Answer(), false
-	case m.inFlight >= m.InFlight:
-		refusal = shop.Overloaded.Problem(fmt.Sprintf("a guest may have %d requests open at once", m.InFlight)).Answer()
-	case !m.rate.Allow():
-		refusal = shop.Overloaded.Problem(fmt.Sprintf("a guest may send %d requests a second", m.Rate)).Answer()
-	default:
-		m.used++
-		m.inFlight++
-		return shop.Answer{}, true
-	}
-	refusal.RetryAfter = "1"
-	return refusal, false
-}
-
-func (m *meter) leave() {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.inFlight--
-}
-
-// apart begins a trace of the room's for a request. Joining the guest's own would let it write
-// into the presenter's traces, or crowd them out.
-func apart(r *http.Request) *http.Request {
-	r = r.Clone(trace.ContextWithSpanContext(r.Context(), spans.RoomTrace()))
-	r.Header.Del("Traceparent")
-	return r
 }

@@ -37,7 +37,7 @@ type round[L Lane] struct {
 	expires            time.Time
 	gate               *gate
 	recorder           *tally.Recorder
-	meter              *meter // nil unless the lane is a guest's in a room
+	quota              *quota // nil unless the lane is a guest's in a room
 	pages              *semaphore.Weighted
 	interferenceBefore tally.Interference
 	settle             sync.Once
@@ -51,7 +51,7 @@ func (d *Door[L]) newRound(claims *lane.Claims, start tally.Tally) *round[L] {
 		}
 	}
 	return &round[L]{
-		lane: d.newLane(claims, recorder), expires: claims.Expires, gate: newGate(), recorder: recorder, meter: newMeter(claims),
+		lane: d.newLane(claims, recorder), expires: claims.Expires, gate: newGate(), recorder: recorder, quota: newQuota(claims),
 		pages: semaphore.NewWeighted(maxPages), interferenceBefore: d.interference(),
 	}
 }
@@ -96,7 +96,7 @@ func (d *Door[L]) roundOf(claims *lane.Claims, opening bool) *round[L] {
 func (d *Door[L]) shrink(tenant string, r *round[L]) {
 	rest := &round[L]{
 		lane: d.ordinary.lane, gate: r.gate, recorder: tally.NewRecorder(d.ordinary.recorder.Metrics, r.recorder.Tally()),
-		expires: r.expires, meter: r.meter, pages: r.pages, interferenceBefore: r.interferenceBefore,
+		expires: r.expires, quota: r.quota, pages: r.pages, interferenceBefore: r.interferenceBefore,
 	}
 	rest.settle.Do(func() {})
 	d.mu.Lock()

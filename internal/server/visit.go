@@ -76,8 +76,10 @@ func (v *visit) serve(w http.ResponseWriter, r *http.Request) {
 		if v.refusal == nil {
 			v.refusal = v.takeRoom(w)
 		}
-		if v.guest != nil && v.post {
-			defer v.numberAttempt()()
+		if v.guest != nil {
+			answer := &answerCopy{ResponseWriter: w}
+			w = answer
+			defer v.recordGuest(answer)()
 		}
 		v.arrive()
 	}

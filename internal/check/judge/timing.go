@@ -25,10 +25,10 @@ func (j *judgement) learnHabits(calls []Call) {
 		sends := c.sends()
 		for i := 1; i < len(sends); i++ {
 			earlier, later := sends[i-1], sends[i]
-			// A server learns of a hang-up a little late, so a short overlap with one proves nothing.
-			if took := earlier.Ended - earlier.Began; earlier.End != HungUp || later.Began < earlier.Ended-transit {
-				j.hedges = j.hedges || later.Began < earlier.Ended
-			} else if took > transit && (j.timeout == 0 || took < j.timeout) {
+			switch took, overlap := earlier.Ended-earlier.Began, earlier.Ended-later.Began; {
+			case overlap > transit, overlap > 0 && earlier.End == Answered: // a closed connection is noticed a little late
+				j.hedges = true
+			case earlier.End == HungUp && took > transit && (j.timeout == 0 || took < j.timeout):
 				j.timeout = took
 			}
 		}

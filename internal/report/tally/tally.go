@@ -36,8 +36,8 @@ type Tally struct {
 	Clocks      report.ByClock `json:"clocks"`
 
 	// References and TurnedAway are the gateway's record of a guest.
-	References map[int]Attempts `json:"references,omitempty"`
-	TurnedAway int              `json:"turned_away"`
+	References map[int]GuestRecord `json:"references,omitempty"`
+	TurnedAway int                 `json:"turned_away"`
 
 	// Unserved counts the requests and dials that failed at a limit of the process, not of the lane.
 	Unserved int `json:"unserved"`
@@ -52,6 +52,7 @@ type Recorder struct {
 
 	mu    sync.Mutex
 	tally Tally
+	guest guestIndex
 }
 
 // NewRecorder goes on from the counts in start.

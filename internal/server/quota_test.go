@@ -13,9 +13,9 @@ import (
 	"github.com/retrylab/retrylab/internal/tracing/spans"
 )
 
-func TestAMeterHoldsAGuestToItsRateItsOpenRequestsAndItsTotal(t *testing.T) {
+func TestAQuotaHoldsAGuestToItsRateItsOpenRequestsAndItsTotal(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		m := newMeter(&lane.Claims{Guest: &lane.Guest{Room: &lane.Allowance{Rate: 1, Burst: 3, InFlight: 2, Requests: 4}}})
+		m := newQuota(&lane.Claims{Guest: &lane.Guest{Room: &lane.Allowance{Rate: 1, Burst: 3, InFlight: 2, Requests: 4}}})
 		want := func(why string, status int) {
 			t.Helper()
 			if refusal, entered := m.enter(); refusal.Status != status || entered != (status == 0) {
