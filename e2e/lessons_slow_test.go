@@ -3,7 +3,6 @@
 package e2e
 
 import (
-	"encoding/json"
 	"flag"
 	"maps"
 	"slices"
@@ -11,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/goccy/go-yaml"
+	"go.yaml.in/yaml/v4"
 
 	"github.com/retrylab/retrylab/internal/report"
 	"github.com/retrylab/retrylab/scenarios"
@@ -95,20 +94,18 @@ func TestEveryLessonFailsOnceItsWrongLanesAreCured(t *testing.T) {
 // cured is a lesson in which each wrong lane keeps its name and rules, and has its remedy's settings.
 func cured(t *testing.T, lesson string, cures map[string]string) string {
 	t.Helper()
-	type object = map[string]json.RawMessage
-	must := func(data []byte, err error) []byte {
-		if err != nil {
-			t.Fatal(err)
-		}
-		return data
-	}
+	type object = map[string]any
 	source, _ := scenarios.Source(lesson)
-	var whole object
-	var lanes []object
-	must(nil, json.Unmarshal(must(yaml.YAMLToJSON(source)), &whole))
-	must(nil, json.Unmarshal(whole["lanes"], &lanes))
+	var whole struct {
+		Lanes []object `yaml:"lanes"`
+		Rest  object   `yaml:",inline"`
+	}
+	if err := yaml.Load(source, &whole); err != nil {
+		t.Fatal(err)
+	}
+	lanes := whole.Lanes
 	place := func(name string) int {
-		i := slices.IndexFunc(lanes, func(l object) bool { return string(l["name"]) == strconv.Quote(name) })
+		i := slices.IndexFunc(lanes, func(l object) bool { return l["name"] == name })
 		if i < 0 {
 			t.Fatalf("no lane %s", name)
 		}
@@ -118,11 +115,8 @@ func cured(t *testing.T, lesson string, cures map[string]string) string {
 	for wrong, right := range cures {
 		old, lane := lanes[place(wrong)], maps.Clone(lanes[place(right)])
 		lane["name"], lane["expect"] = old["name"], old["expect"]
-		if old["expect"] == nil {
-			delete(lane, "expect")
-		}
 		changed[place(wrong)] = lane
 	}
-	whole["lanes"] = must(json.Marshal(changed))
-	return string(must(yaml.JSONToYAML(must(json.Marshal(whole)))))
+	whole.Lanes = changed
+	return string(must(yaml.Dump(whole))(t))
 }

@@ -7,7 +7,6 @@ import (
 	"strconv"
 
 	"github.com/retrylab/retrylab/internal/scenario"
-	"github.com/retrylab/retrylab/internal/scenario/yamltree"
 	"github.com/retrylab/retrylab/internal/shop"
 )
 
@@ -81,7 +80,7 @@ func (l *Lab) replace(body io.Reader) error {
 func (l *Lab) parse(now *scenario.Scenario, source []byte) (*scenario.Scenario, error) {
 	// A scenario that has its name from its file keeps it. Other text with no name is not the lesson before it.
 	name := "scenario"
-	if root, err := yamltree.Parse(now.Source); err == nil && !root.Has("name") {
+	if !now.HasName {
 		name = now.Name
 	}
 	options := scenario.Options{Live: true}

@@ -8,7 +8,6 @@ import (
 
 	"github.com/retrylab/retrylab/internal/lane"
 	"github.com/retrylab/retrylab/internal/scenario"
-	"github.com/retrylab/retrylab/internal/scenario/yamltree"
 	"github.com/retrylab/retrylab/internal/view"
 	"github.com/retrylab/retrylab/retry"
 )
@@ -102,17 +101,15 @@ func faultControls(s *scenario.Scenario) (all []faultControl) {
 			all = append(all, faultControl{f, fmt.Sprintf("%s[%d]", list, i), view.DescribeFault(bare), laneName})
 		}
 	}
-	root, _ := yamltree.Parse(s.Source) // it has been parsed before
-	shared := len(s.Faults) + len(root.Get("defaults").Get("faults").Items)
 	add("faults", "", s.Faults)
 	// A shared fault at payments is off in a lane that makes no payments.
 	paying := max(slices.IndexFunc(s.Lanes, func(l scenario.Lane) bool { return l.Settings.Orders.Payment != nil }), 0)
 	for i := range all {
 		all[i].Enabled = s.Lanes[paying].Settings.Faults[i].Enabled
 	}
-	add("defaults.faults", "", s.Lanes[paying].Settings.Faults[len(s.Faults):shared])
+	add("defaults.faults", "", s.Lanes[paying].Settings.Faults[len(s.Faults):s.SharedFaults])
 	for i, l := range s.Lanes {
-		add(fmt.Sprintf("lanes[%d].faults", i), l.Name, l.Settings.Faults[shared:])
+		add(fmt.Sprintf("lanes[%d].faults", i), l.Name, l.Settings.Faults[s.SharedFaults:])
 	}
 	return all
 }

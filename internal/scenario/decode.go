@@ -2,21 +2,34 @@ package scenario
 
 import (
 	"fmt"
+	"iter"
 	"reflect"
 	"slices"
 	"strings"
 
+	"go.yaml.in/yaml/v4"
+
 	"github.com/retrylab/retrylab/internal/scenario/suggest"
-	"github.com/retrylab/retrylab/internal/scenario/yamltree"
 )
 
 // value is a node on its way into a struct.
 type value struct {
-	*yamltree.Node
+	node *yaml.Node
+	// Text is a scalar as it was spelled. Its reader converts it, so that 2.7 never becomes 2 unseen.
+	Text string
 	place
 	// places, if not nil, learns where each field, known by its address, was last set.
 	places places
 }
+
+func (v value) inner(n *yaml.Node, at place) value {
+	if isNull(n) {
+		return value{n, "", at, v.places}
+	}
+	return value{n, n.Value, at, v.places}
+}
+
+func valueOf(n *yaml.Node, at place) value { return value{}.inner(n, at) }
 
 // reader checks a value and stores it. It leaves alone whatever the value does not mention, so
 // reading several values into one struct merges them deeply.
@@ -36,29 +49,57 @@ func (p places) last(fields ...any) place {
 	return last
 }
 
+func (v value) isMap() bool  { return v.node.Kind == yaml.MappingNode }
+func (v value) isList() bool { return v.node.Kind == yaml.SequenceNode }
+
+// Has reports whether v is a map with that key.
+func (v value) Has(key string) bool { return indexOf(v.node, key) >= 0 }
+
+func (v value) keys() iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for i := 0; v.isMap() && i < len(v.node.Content); i += 2 {
+			if !yield(v.node.Content[i].Value) {
+				return
+			}
+		}
+	}
+}
+
 // child is the value of a key. It is null, on the map's own line, if the key is absent.
 func (v value) child(key string) value {
-	line := v.line
-	if i := slices.IndexFunc(v.Entries, func(e yamltree.Entry) bool { return e.Key == key }); i >= 0 {
-		line = v.Entries[i].Line
+	if i := indexOf(v.node, key); i >= 0 {
+		return v.inner(v.node.Content[i], v.key(key, v.node.Content[i-1].Line))
 	}
-	return value{v.Get(key), v.key(key, line), v.places}
+	return v.inner(null(), v.key(key, v.line))
 }
 
 // list returns the items of a list. A key with nothing after it has none.
-func (v value) list(example string) ([]value, error) {
-	if v.Kind != yamltree.List && v.Kind != yamltree.Null {
+func (v value) list(example string) (items []value, err error) {
+	if !v.isList() && !isNull(v.node) {
 		return nil, v.isNot("a list", example)
 	}
-	items := make([]value, len(v.Items))
-	for i, item := range v.Items {
-		items[i] = value{item, v.item(i, item.Line), v.places}
+	for i, item := range v.node.Content {
+		items = append(items, v.inner(item, v.item(i, item.Line)))
 	}
 	return items, nil
 }
 
+// describe names a value in a message.
+func (v value) describe() string {
+	switch {
+	case v.isMap():
+		return "a map"
+	case v.isList():
+		return "a list"
+	case isNull(v.node):
+		return "an empty value"
+	default:
+		return fmt.Sprintf("%.70q", v.Text)
+	}
+}
+
 func (v value) isNot(what, example string) error {
-	return v.refuse(describe(v.Node)+" is not "+what, v.example(example))
+	return v.refuse(v.describe()+" is not "+what, v.example(example))
 }
 
 func (v value) example(text string) string {
@@ -70,12 +111,12 @@ func (v value) example(text string) string {
 
 // checkKeys refuses anything but a map of known keys, or nothing at all.
 func (v value) checkKeys(known []string) error {
-	if v.Kind != yamltree.Map && v.Kind != yamltree.Null {
-		return v.refuse(describe(v.Node)+" is not a map", "Write `key: value` pairs, with the keys "+strings.Join(known, ", ")+".")
+	if !v.isMap() && !isNull(v.node) {
+		return v.refuse(v.describe()+" is not a map", "Write `key: value` pairs, with the keys "+strings.Join(known, ", ")+".")
 	}
-	for _, e := range v.Entries {
-		if !slices.Contains(known, e.Key) {
-			return v.child(e.Key).refuse("unknown key", suggest.OneOf(e.Key, known))
+	for key := range v.keys() {
+		if !slices.Contains(known, key) {
+			return v.child(key).refuse("unknown key", suggest.OneOf(key, known))
 		}
 	}
 	return nil
@@ -90,7 +131,7 @@ func (v value) require(key, example string) error {
 	return missing.refuse("missing", missing.example(example))
 }
 
-// field is a key of a struct, or of one that it embeds.
+// field is a key of a struct, or of one that it embeds. Only a field with a yaml tag is one.
 type field struct {
 	key   string
 	owner reflect.Type
@@ -102,8 +143,8 @@ func fieldsOf(block reflect.Value) []field {
 	for f, into := range block.Fields() {
 		if f.Anonymous {
 			fields = append(fields, fieldsOf(into)...)
-		} else {
-			fields = append(fields, field{f.Tag.Get("yaml"), block.Type(), into})
+		} else if key := f.Tag.Get("yaml"); key != "" && key != "-" {
+			fields = append(fields, field{key, block.Type(), into})
 		}
 	}
 	return fields
@@ -123,9 +164,9 @@ func readFields(v value, block reflect.Value, others []string) error {
 	if err := v.checkKeys(known); err != nil {
 		return err
 	}
-	for _, e := range v.Entries {
-		if i := slices.Index(known, e.Key) - len(others); i >= 0 {
-			if err := fields[i].read(v.child(e.Key)); err != nil {
+	for key := range v.keys() {
+		if i := slices.Index(known, key) - len(others); i >= 0 {
+			if err := fields[i].read(v.child(key)); err != nil {
 				return err
 			}
 		}
@@ -140,6 +181,8 @@ func (f field) read(v value) error {
 		return read(v, f.into)
 	case f.into.Kind() == reflect.Bool:
 		return readSwitch(v, f.into)
+	case f.into.Type() == reflect.TypeFor[string]():
+		return readText(v, f.into)
 	default:
 		return readFields(v, f.into, nil)
 	}

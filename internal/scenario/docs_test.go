@@ -40,7 +40,7 @@ func TestEverySettingHasAReaderAndIsInTheReference(t *testing.T) {
 				t.Errorf("docs/scenarios.md lacks %s.%s", f.owner.Name(), f.key)
 			}
 			inner := f.into.Type()
-			if kind := inner.Kind(); readerOf(f.owner, f.key) == nil && kind != reflect.Bool && kind != reflect.Struct {
+			if kind := inner.Kind(); readerOf(f.owner, f.key) == nil && kind != reflect.Bool && kind != reflect.Struct && inner != reflect.TypeFor[string]() {
 				t.Errorf("readerOf lacks %s.%s", f.owner.Name(), f.key)
 			} else if kind == reflect.Pointer || kind == reflect.Slice {
 				inner = inner.Elem()
@@ -51,5 +51,5 @@ func TestEverySettingHasAReaderAndIsInTheReference(t *testing.T) {
 		}
 	}
 	visit(reflect.TypeFor[lane.Settings]())
-	visit(reflect.TypeFor[Load]())
+	visit(reflect.TypeFor[Scenario]())
 }

@@ -6,8 +6,6 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
-
-	"github.com/retrylab/retrylab/internal/scenario/yamltree"
 )
 
 // Error is a scenario that cannot be played. No field holds a control character.
@@ -58,11 +56,8 @@ func (p place) refuse(message, remedy string) error {
 	return &Error{Line: p.line, Message: printable(message), Remedy: printable(remedy)}
 }
 
-// inFile completes an error of this package or of yamltree.
+// inFile completes an error of this package.
 func inFile(file string, err error) error {
-	if syntax, ok := errors.AsType[*yamltree.Error](err); ok {
-		err = place{line: max(syntax.Line, 1)}.refuse(syntax.Message, syntax.Remedy)
-	}
 	if e, ok := errors.AsType[*Error](err); ok {
 		e.File = printable(file)
 	}
@@ -84,18 +79,4 @@ func printable(text string) string {
 		}
 	}
 	return b.String()
-}
-
-// describe names a value in a message.
-func describe(n *yamltree.Node) string {
-	switch n.Kind {
-	case yamltree.Scalar:
-		return fmt.Sprintf("%.70q", n.Text)
-	case yamltree.Map:
-		return "a map"
-	case yamltree.List:
-		return "a list"
-	default:
-		return "an empty value"
-	}
 }

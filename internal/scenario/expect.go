@@ -3,6 +3,7 @@ package scenario
 import (
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -24,15 +25,21 @@ func readRules(v value, compile func(text string) (Rule, error)) ([]Rule, error)
 	rules := make([]Rule, len(items))
 	for i, item := range items {
 		var text string
-		if err := readText(item, &text); err != nil {
+		if err := readText(item, reflect.ValueOf(&text).Elem()); err != nil {
 			return nil, err
 		}
 		rules[i], err = compile(strings.Join(strings.Fields(text), " "))
 		if bad, ok := errors.AsType[*rule.Error](err); ok {
-			return nil, item.refuse(describe(item.Node)+": "+bad.Message, bad.Remedy)
+			return nil, item.refuse(item.describe()+": "+bad.Message, bad.Remedy)
 		}
 	}
 	return rules, nil
+}
+
+func readLaneRules(v value, into reflect.Value) error {
+	rules, err := readRules(v, rule.ForLane)
+	into.Set(reflect.ValueOf(rules))
+	return err
 }
 
 // Judge fills in the Expect of the report and of each of its lanes, and reports whether every rule

@@ -11,10 +11,21 @@ import (
 )
 
 // readerOf says how the key of a struct is read. The keys themselves come from the structs' yaml
-// tags; a switch or a nested block needs no line here, and for those it returns nil.
+// tags; a switch, a plain string or a nested block needs no line here, and for those it returns nil.
 func readerOf(owner reflect.Type, key string) reader {
 	const ms = time.Millisecond
 	switch owner.Name() + "." + key {
+	case "Scenario.name":
+		return name(maxName)
+	case "Scenario.title":
+		return readTitle
+	case "Scenario.seed":
+		return readSeed
+	case "Scenario.spotlight":
+		return whole(0, MaxIntents, "17")
+	case "Guest.expect":
+		return readLaneRules
+
 	case "Load.rate":
 		return number(0.001, MaxRate, "50")
 	case "Load.duration":

@@ -56,11 +56,12 @@ func (s *Scenario) readLane(root, v value, opts Options) (Lane, error) {
 		decode(root.child("defaults"), settings),
 		decode(v, settings, "name", "expect"),
 		v.require("name", "same-key"),
-		readName(v.child("name"), maxLaneName, &l.Name),
+		name(maxLaneName)(v.child("name"), reflect.ValueOf(&l.Name).Elem()),
 	); err != nil {
 		return l, err
 	}
-	s.Faults = slices.Clone(settings.Faults[:len(root.Get("faults").Items)])
+	s.Faults = slices.Clone(settings.Faults[:len(root.child("faults").node.Content)])
+	s.SharedFaults = len(s.Faults) + len(root.child("defaults").child("faults").node.Content)
 	if via := settings.Client.Via; via != "" && !opts.AllowVia && !slices.Contains(opts.KnownVia, via) {
 		return l, at.last(&settings.Client.Via).refuse("via is accepted only from a file named on the command line",
 			"Remove it, or save the scenario and play it with `retrylab run FILE`.")
@@ -89,7 +90,7 @@ func (s *Scenario) readLane(root, v value, opts Options) (Lane, error) {
 
 // refusePayments refuses a block that has settings or a fault for payments.
 func refusePayments(block value, reason string) error {
-	if payments := block.child("payments"); len(payments.Entries) > 0 {
+	if payments := block.child("payments"); len(payments.node.Content) > 0 {
 		return payments.refuse(reason, paymentRemedy)
 	}
 	faults, _ := block.child("faults").list("")

@@ -6,8 +6,6 @@ import (
 	"reflect"
 	"strconv"
 	"time"
-
-	"github.com/retrylab/retrylab/internal/scenario/yamltree"
 )
 
 // Override replaces the load's rate and duration, as --rate and --duration do; 0 keeps a value.
@@ -15,7 +13,7 @@ import (
 func (s *Scenario) Override(rate float64, duration time.Duration) error {
 	load := s.Load
 	flag := func(key, text string, into reflect.Value) error {
-		return readerOf(reflect.TypeFor[Load](), key)(value{Node: yamltree.Text(text), place: place{path: "--" + key}}, into)
+		return readerOf(reflect.TypeFor[Load](), key)(valueOf(scalar(text), place{path: "--" + key}), into)
 	}
 	var errs []error
 	if rate != 0 {

@@ -7,14 +7,15 @@ import (
 	"path/filepath"
 	"reflect"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/retrylab/retrylab/internal/lane"
+	"go.yaml.in/yaml/v4"
+
 	"github.com/retrylab/retrylab/internal/scenario/rule"
-	"github.com/retrylab/retrylab/internal/scenario/yamltree"
 )
 
 const (
@@ -40,7 +41,7 @@ type Options struct {
 // error is an *Error.
 func Parse(file string, source []byte, opts Options) (*Scenario, error) {
 	s := &Scenario{Name: nameOf(file), Seed: 1, Load: Load{Arrivals: Even}, Source: bytes.Clone(source)}
-	tree, err := readTree(source)
+	_, tree, err := parseYAML(source)
 	if err == nil {
 		err = s.read(tree, opts)
 	}
@@ -50,29 +51,22 @@ func Parse(file string, source []byte, opts Options) (*Scenario, error) {
 	return s, nil
 }
 
-func readTree(source []byte) (*yamltree.Node, error) {
-	if len(source) > MaxBytes {
-		return nil, place{line: 1}.refuse(fmt.Sprintf("the file is larger than %d KiB", MaxBytes>>10), "Shorten it.")
-	}
-	return yamltree.Parse(source)
-}
-
-func (s *Scenario) read(tree *yamltree.Node, opts Options) error {
-	if tree.Kind == yamltree.Null {
+func (s *Scenario) read(tree *yaml.Node, opts Options) error {
+	if isNull(tree) {
 		return place{line: 1}.refuse("the file is empty: it needs load and lanes",
 			"Start from a lesson: `retrylab scenarios lost-response` prints one.")
 	}
-	for _, e := range tree.Entries {
-		if strings.HasPrefix(e.Key, "x-") { // a place to define anchors
-			tree = tree.Without(e.Key)
+	root := valueOf(tree, place{line: tree.Line})
+	for _, key := range slices.Backward(slices.Collect(root.keys())) {
+		if strings.HasPrefix(key, "x-") { // a place to define anchors
+			deleteKey(tree, key)
 		}
 	}
-	root := value{Node: tree, place: place{line: tree.Line}}
+	s.HasName = root.Has("name")
 	load := root.child("load")
 	if err := cmp.Or(
-		root.checkKeys([]string{"name", "title", "story", "seed", "spotlight", "load", "faults", "defaults", "lanes", "expect", "guest"}),
-		s.readHeading(root), s.readGuest(root.child("guest")),
-		root.require("load", loadExample), decode(load, &s.Load), load.require("rate", "50"), load.require("duration", "2s"),
+		decode(root, s, "faults", "defaults", "lanes", "expect"),
+		root.require("load", loadExample), load.require("rate", "50"), load.require("duration", "2s"),
 	); err != nil {
 		return err
 	}
@@ -88,56 +82,41 @@ func (s *Scenario) read(tree *yamltree.Node, opts Options) error {
 	return err
 }
 
-func (s *Scenario) readHeading(root value) error {
-	for _, e := range root.Entries {
-		var err error
-		switch v := root.child(e.Key); e.Key {
-		case "name":
-			err = readName(v, maxName, &s.Name)
-		case "title":
-			err = readText(v, &s.Title)
-			if s.Title = strings.Join(strings.Fields(s.Title), " "); utf8.RuneCountInString(s.Title) > maxTitle {
-				err = v.refuse(fmt.Sprintf("longer than %d characters", maxTitle), "Move the rest to the story.")
-			}
-		case "story":
-			err = readText(v, &s.Story)
-		case "seed":
-			seed, bad := strconv.ParseUint(v.Text, 10, 64)
-			if s.Seed = lane.Seed(seed); bad != nil {
-				err = v.isNot("a whole number from 0 to 2^64 - 1", "1")
-			}
-		case "spotlight":
-			err = whole(0, MaxIntents, "17")(v, reflect.ValueOf(&s.Spotlight).Elem())
-		}
-		if err != nil {
-			return err
-		}
+func readSeed(v value, into reflect.Value) error {
+	seed, err := strconv.ParseUint(v.Text, 10, 64)
+	if err != nil {
+		return v.isNot("a whole number from 0 to 2^64 - 1", "1")
 	}
+	into.SetUint(seed)
 	return nil
 }
 
-func (s *Scenario) readGuest(v value) (err error) {
-	s.Guest.Expect, err = readRules(v.child("expect"), rule.ForLane)
-	return cmp.Or(v.checkKeys([]string{"expect"}), err)
+func name(most int) reader {
+	return func(v value, into reflect.Value) error {
+		if v.Text == "" || len(v.Text) > most || notInName.MatchString(v.Text) {
+			return v.isNot(fmt.Sprintf("a name of 1 to %d lower-case letters, digits and hyphens", most), "same-key")
+		}
+		into.SetString(v.Text)
+		return nil
+	}
 }
 
-func readName(v value, most int, into *string) error {
-	if v.Text == "" || len(v.Text) > most || notInName.MatchString(v.Text) {
-		return v.isNot(fmt.Sprintf("a name of 1 to %d lower-case letters, digits and hyphens", most), "same-key")
+func readTitle(v value, into reflect.Value) error {
+	if v.Text = strings.Join(strings.Fields(v.Text), " "); utf8.RuneCountInString(v.Text) > maxTitle {
+		return v.refuse(fmt.Sprintf("longer than %d characters", maxTitle), "Move the rest to the story.")
 	}
-	*into = v.Text
-	return nil
+	return readText(v, into)
 }
 
 // readText refuses the control characters that YAML's escapes can spell, since text goes to terminals.
-func readText(v value, into *string) error {
-	if v.Kind == yamltree.Map || v.Kind == yamltree.List {
-		return v.refuse(describe(v.Node)+" is not text", "Put the text in 'single quotes'.")
+func readText(v value, into reflect.Value) error {
+	if v.isMap() || v.isList() {
+		return v.refuse(v.describe()+" is not text", "Put the text in 'single quotes'.")
 	}
 	if strings.ContainsFunc(v.Text, func(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' }) {
 		return v.refuse("the text holds a control character", "Remove it.")
 	}
-	*into = v.Text
+	into.SetString(v.Text)
 	return nil
 }
 

@@ -154,8 +154,14 @@ func TestABadFileIsRefused(t *testing.T) {
 	refused(t, load+oneLane+"---\n"+load, 4, "second YAML document")
 	refused(t, load+"lanes:\n\t- name: a", 3, "not valid YAML")
 	refused(t, "name:\u00a0a\n"+load+oneLane, 1, "no-break space")
-	refused(t, inLane("client: *nothing"), 4, "no anchor")
-	refused(t, inLane("client: &self {pool: *self}"), 4, "no anchor")
+	refused(t, inLane("client: *nothing"), 4, "unknown anchor", "Define the anchor")
+	refused(t, inLane("client: &self {pool: *self}"), 4, "inside its own anchor")
+	refused(t, inLane("client: {attempts: 3")+"  - name: b\n", 4, "expected ',' or '}'")
+	refused(t, inLane("client")+"  - name: b\n", 4, "expected ':'")
+	refused(t, inLane("expect: [! lost]"), 4, "YAML tag")
+	refused(t, inLane("expect: [!lost ]"), 4, "YAML tag")
+	refused(t, load+oneLane+"guest: {expects: []}", 3, "Did you mean expect?")
+	refused(t, load+oneLane+"guest: {expect: [dupes == 0]}", 3, "guest.expect[0]")
 	refused(t, inLane("client: {<<: 3}"), 4, "<< takes a map")
 	refused(t, load+"lanes:"+strings.Repeat("\n- name: a", 13), 15, "more than 12 lanes")
 	refused(t, load+oneLane+"faults:"+strings.Repeat(reset, 17), 20, "more than 16 faults")
@@ -199,6 +205,9 @@ func TestACostlyFileIsRefusedInLittleMemory(t *testing.T) {
 		"empty items": strings.Repeat("-\n", 12_000),
 		"a long key":  strings.Repeat("k", 100_000) + ": [" + strings.Repeat("1,", 20_000) + "]",
 		"a long list": "a: [" + strings.Repeat("1,", 24_000) + "]",
+		"a key list":  "[" + strings.Repeat("1,", 11_990) + "]",
+		"a key map":   "{" + strings.Repeat("a,", 11_990) + "}",
+		"a cycle":     "a: &a [*a]",
 		"a long word": fill("a"),
 		"a deep list": strings.Repeat("{"+strings.Repeat("k", 64)+": ", 15) + "[" + strings.Repeat("1,", 7000) + "]" + strings.Repeat("}", 15),
 		"a long text": "story: |\n" + fill("  a line of text in a story\n"),

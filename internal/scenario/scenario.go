@@ -23,17 +23,22 @@ const (
 
 // Scenario is load, faults and the lanes that face them.
 type Scenario struct {
-	Name, Title string
-	Story       string // Markdown
-	Seed        lane.Seed
-	Load        Load
+	Name string `yaml:"name"`
+	// HasName is false if the text gives no name, so that Name comes from its file.
+	HasName bool
+	Title   string    `yaml:"title"`
+	Story   string    `yaml:"story"` // Markdown
+	Seed    lane.Seed `yaml:"seed"`
+	Load    Load      `yaml:"load"`
 	// Faults are those of the top level. Every lane's settings begin with them.
 	Faults []lane.Fault
-	Lanes  []Lane
-	Expect []Rule
-	Guest  Guest
+	// SharedFaults counts those, and the ones of defaults, which follow them in every lane.
+	SharedFaults int
+	Lanes        []Lane
+	Expect       []Rule
+	Guest        Guest `yaml:"guest"`
 	// Spotlight is the intent whose waterfall is shown, or 0 to have one chosen.
-	Spotlight int
+	Spotlight int `yaml:"spotlight"`
 	// Source is the text that the scenario came from. Override does not change it.
 	Source []byte
 }
@@ -41,7 +46,7 @@ type Scenario struct {
 // Guest is what a scenario asks of a user's own client.
 type Guest struct {
 	// Expect are rules over the guest's lane of the report.
-	Expect []Rule
+	Expect []Rule `yaml:"expect"`
 }
 
 // Load is the traffic that each lane gets.

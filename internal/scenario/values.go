@@ -14,7 +14,6 @@ import (
 
 	"github.com/retrylab/retrylab/internal/lane"
 	"github.com/retrylab/retrylab/internal/scenario/suggest"
-	"github.com/retrylab/retrylab/internal/scenario/yamltree"
 	"github.com/retrylab/retrylab/internal/server/loopback"
 )
 
@@ -73,7 +72,7 @@ func oneOf[T ~string](words ...T) reader {
 		for i, word := range words {
 			names[i] = string(word)
 		}
-		return v.refuse(describe(v.Node)+" is not a known value", suggest.OneOf(v.Text, names))
+		return v.refuse(v.describe()+" is not a known value", suggest.OneOf(v.Text, names))
 	}
 }
 
@@ -119,8 +118,8 @@ func optional[T any](fresh T) reader {
 		case v.Text == "none":
 			into.SetZero()
 			return nil
-		case v.Kind != yamltree.Map:
-			return v.refuse(describe(v.Node)+" is neither a map nor none",
+		case !v.isMap():
+			return v.refuse(v.describe()+" is neither a map nor none",
 				fmt.Sprintf("Write `%[1]s: {}` for the defaults, or `%[1]s: none`.", v.name()))
 		case into.IsNil():
 			into.Set(reflect.ValueOf(new(fresh)))
@@ -132,7 +131,7 @@ func optional[T any](fresh T) reader {
 // readLatency replaces an inherited distribution whole: half of one means nothing.
 func readLatency(v value, into reflect.Value) error {
 	var l lane.Latency
-	if v.Kind == yamltree.Map {
+	if v.isMap() {
 		if err := cmp.Or(decode(v, &l), v.require("p50", "120ms"), v.require("p99", "1.8s")); err != nil {
 			return err
 		}
@@ -152,7 +151,7 @@ func readLatency(v value, into reflect.Value) error {
 func readRetryOn(v value, into reflect.Value) error {
 	const example = "[unsent, timeout, 503]"
 	items := []value{v}
-	if v.Kind == yamltree.List {
+	if v.isList() {
 		items, _ = v.list(example)
 	}
 	if len(items) == 0 {
