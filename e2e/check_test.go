@@ -31,6 +31,7 @@ func checkShop(t *testing.T, s services, base string, flags ...string) *check.Re
 }
 
 func TestCheckPassesTheGateway(t *testing.T) {
+	t.Parallel()
 	s := startShop(t)
 	t.Run("over TLS, with the default body", func(t *testing.T) {
 		report := checkShop(t, s, s.gateway.tlsURL, "--cacert", filepath.Join(s.data, "cert.pem"))
@@ -58,6 +59,7 @@ func TestCheckPassesTheGateway(t *testing.T) {
 }
 
 func TestCheckExitStatusSaysWhatWentWrong(t *testing.T) {
+	t.Parallel()
 	var writes atomic.Int32
 	endpoint := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch {

@@ -9,6 +9,7 @@ import (
 )
 
 func TestEachFaultDoesWhatItSays(t *testing.T) {
+	t.Parallel()
 	r := playText(t, `
 load: {rate: 10, duration: 500ms}
 lanes:
@@ -59,6 +60,7 @@ lanes:
 }
 
 func TestTheGatewaysTimeoutsAreBlamedOnThePhaseOfTheFault(t *testing.T) {
+	t.Parallel()
 	r := playText(t, `
 load: {rate: 10, duration: 500ms, arrivals: burst}
 lanes:
@@ -91,6 +93,7 @@ lanes:
 }
 
 func TestTheSealWaitsForWorkThatOutlivesItsCaller(t *testing.T) {
+	t.Parallel()
 	playText(t, `
 load: {rate: 3, duration: 1s, arrivals: burst}
 defaults:
@@ -118,6 +121,7 @@ lanes:
 }
 
 func TestASeedRepeatsItsCountsAndLanesMeetTheSameFaults(t *testing.T) {
+	t.Parallel()
 	const scenario = `
 load: {rate: 100, duration: 1s, arrivals: poisson, invalid: 0.1}
 faults: [{at: orders, kind: status, status: 503, probability: 0.5}]

@@ -17,6 +17,7 @@ import (
 )
 
 func TestSlowFileAnswers200AndThenTakesItsTimeWhileHealthAnswers(t *testing.T) {
+	t.Parallel()
 	s := startShop(t)
 	began := time.Now()
 	response := must(http.Get(s.gateway.url + "/slow.bin"))(t) //nolint:bodyclose // closed on the next line
@@ -67,6 +68,7 @@ func cutShort(w http.ResponseWriter, _ *http.Request) {
 }
 
 func TestTheGatewayNeverHidesADoubtBehindARefusal(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct {
 		steps  []http.HandlerFunc
 		status int
@@ -90,6 +92,7 @@ func TestTheGatewayNeverHidesADoubtBehindARefusal(t *testing.T) {
 }
 
 func TestTheGatewayDoesNotRepeatADoubtfulPostWithoutAKey(t *testing.T) {
+	t.Parallel()
 	client, calls := scriptedOrders(t, hangUp, hangUp)
 	wantProblem(t, client.call(shop.PlaceOrder, anOrder), http.StatusBadGateway, shop.BadUpstream, "")
 	if calls.Load() != 1 {
@@ -98,6 +101,7 @@ func TestTheGatewayDoesNotRepeatADoubtfulPostWithoutAKey(t *testing.T) {
 }
 
 func TestTheGatewayPassesOnTheLesserDeadlineAndTheAttemptPath(t *testing.T) {
+	t.Parallel()
 	echo := func(w http.ResponseWriter, r *http.Request) {
 		_, _ = io.WriteString(w, r.Header.Get(shop.HeaderTimeout)+" "+r.Header.Get(shop.HeaderAttempt))
 	}
@@ -112,6 +116,7 @@ func TestTheGatewayPassesOnTheLesserDeadlineAndTheAttemptPath(t *testing.T) {
 }
 
 func TestATakenPortNamesItsFlag(t *testing.T) {
+	t.Parallel()
 	s := startShop(t)
 	taken := strings.TrimPrefix(s.gateway.url, "http://")
 	for flag, args := range map[string][]string{

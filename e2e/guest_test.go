@@ -23,6 +23,7 @@ func wantText(t testing.TB, text string, parts ...string) {
 }
 
 func TestAGuestThatKeepsItsKeyPassesWhateverTheScenarioExpects(t *testing.T) {
+	t.Parallel()
 	ended := retrylab(t, guestArgs(t, resetFirst, "same-key", "--json")...)
 	r := ended.report(t)
 	lane := r.Lanes[0]
@@ -37,6 +38,7 @@ func TestAGuestThatKeepsItsKeyPassesWhateverTheScenarioExpects(t *testing.T) {
 }
 
 func TestAGuestsDuplicatesAreListedWithTheirAttemptsAndTraces(t *testing.T) {
+	t.Parallel()
 	spans := filepath.Join(t.TempDir(), "spans.jsonl")
 	_, lane := judgeGuest(t, 1, guestArgs(t, resetFirst, "fresh-key", "--json", "--spans", spans)...)
 	exported, err := os.ReadFile(spans)
@@ -61,6 +63,7 @@ func TestAGuestsDuplicatesAreListedWithTheirAttemptsAndTraces(t *testing.T) {
 }
 
 func TestAGuestsOwnTraceIsJoinedAndEachReferenceDrawnAlone(t *testing.T) {
+	t.Parallel()
 	_, lane := judgeGuest(t, 1, guestArgs(t, resetFirst, "traced", "--json")...)
 	if got := lane.WrongReferences[4].FirstAttempts[1].TraceID; got != ownTrace {
 		t.Errorf("trace %s", got)
@@ -72,6 +75,7 @@ func TestAGuestsOwnTraceIsJoinedAndEachReferenceDrawnAlone(t *testing.T) {
 }
 
 func TestTheTerminalSaysWhatAGuestDidWrong(t *testing.T) {
+	t.Parallel()
 	for habit, c := range map[string]struct {
 		yaml string
 		want []string
@@ -94,6 +98,7 @@ func TestTheTerminalSaysWhatAGuestDidWrong(t *testing.T) {
 }
 
 func TestAGuestMeetsTheFaultsThatALaneDoesUnderTheSameSeed(t *testing.T) {
+	t.Parallel()
 	const yaml = `
 load: {rate: 30, duration: 1s}
 faults: [{at: orders, kind: status, status: 500, handled: true, probability: 0.4}]
@@ -111,11 +116,13 @@ lanes:
 }
 
 func TestDialFaultsAreSwitchedOffForAGuestWithAWarning(t *testing.T) {
+	t.Parallel()
 	r, _ := judgeGuest(t, 0, guestArgs(t, unhurried+"faults: [{at: orders, kind: refuse-connect}]", "same-key", "--json")...)
 	wantText(t, strings.Join(r.Warnings, "\n"), "refuse-connect fault at orders is switched off")
 }
 
 func TestAGuestThatCrashesFailsThoughItsOrdersAreRight(t *testing.T) {
+	t.Parallel()
 	r, lane := judgeGuest(t, 1, guestArgs(t, unhurried, "crash", "--json")...)
 	wantText(t, strings.Join(r.Warnings, "\n"), "the guest ended with exit status 7")
 	if lane.Orders != 5 {
@@ -124,6 +131,7 @@ func TestAGuestThatCrashesFailsThoughItsOrdersAreRight(t *testing.T) {
 }
 
 func TestAGuestThatHangsIsEndedAndFails(t *testing.T) {
+	t.Parallel()
 	ended := retrylab(t, guestArgs(t, unhurried, "hang", "--guest-timeout", "2s")...)
 	if ended.status != 1 {
 		t.Errorf("exit status %d", ended.status)
@@ -132,6 +140,7 @@ func TestAGuestThatHangsIsEndedAndFails(t *testing.T) {
 }
 
 func TestWhatAGuestCannotPlayIsRefusedBeforeAnythingStarts(t *testing.T) {
+	t.Parallel()
 	for want, c := range map[string]struct {
 		status int
 		args   string
@@ -166,6 +175,7 @@ func wantNaiveToFail(t *testing.T, naive, correct []string) {
 }
 
 func TestTheNaiveGoExampleFailsAndTheCorrectOnePasses(t *testing.T) {
+	skipIfShort(t) // not parallel, since the compiler takes every core
 	bin := t.TempDir()
 	if printed, err := exec.CommandContext(t.Context(), "go", "build", "-buildvcs=false", "-o", bin, "../examples/go/...").CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, printed)

@@ -12,10 +12,12 @@ import (
 // The guest's child shares retrylab's stderr, so each wait here fails if the child is left.
 
 func TestWhatAGuestLeavesRunningIsEnded(t *testing.T) {
+	t.Parallel()
 	judgeGuest(t, 0, guestArgs(t, unhurried, "leave-child", "--json")...)
 }
 
 func TestCtrlCEndsAGuestAndPrintsItsAuditSoFar(t *testing.T) {
+	t.Parallel()
 	cmd, temp := command(t, guestArgs(t, unhurried, "hang")...), t.TempDir()
 	var out, log logBuffer
 	cmd.Env, cmd.Stdout, cmd.Stderr = append(cmd.Env, "TMPDIR="+temp), &out, &log

@@ -31,6 +31,7 @@ func startLongRun(t *testing.T) (cmd *exec.Cmd, temp string, wait func() outcome
 // The services share the run's stderr, so that wait returns only once all of them are gone.
 
 func TestCtrlCPrintsTheAuditSoFarAndLeavesNothingBehind(t *testing.T) {
+	t.Parallel()
 	cmd, temp, wait := startLongRun(t)
 	if err := syscall.Kill(-cmd.Process.Pid, syscall.SIGINT); err != nil { // a terminal signals the whole group
 		t.Fatal(err)
@@ -70,6 +71,7 @@ func TestCtrlCEndsTheWaitForAPipesReader(t *testing.T) {
 }
 
 func TestTheServicesDoNotOutliveAKilledParent(t *testing.T) {
+	t.Parallel()
 	cmd, _, wait := startLongRun(t)
 	if err := cmd.Process.Kill(); err != nil {
 		t.Fatal(err)

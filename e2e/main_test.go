@@ -1,4 +1,7 @@
 // Package e2e tests retrylab as its users meet it: through a built binary and real processes.
+//
+// Most tests wait more than they compute, so they call t.Parallel and several share a core. A test
+// that needs the cores for itself, or takes them from others, leaves that call out and runs alone.
 package e2e
 
 import (
@@ -6,14 +9,17 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"flag"
 	"fmt"
 	"io/fs"
 	"log"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"runtime/debug"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -30,8 +36,36 @@ func TestMain(m *testing.M) {
 	if len(os.Args) == 3 && os.Args[1] == asGuest {
 		os.Exit(actAsGuest(os.Args[2]))
 	}
-	if err := buildAndRun(m); err != nil {
+	flag.Parse()
+	if testing.Short() {
+		m.Run() // each test that needs the binary skips
+		return
+	}
+	if err := errors.Join(overlapTests(), buildAndRun(m)); err != nil {
 		log.Fatal(err)
+	}
+}
+
+// overlapTests raises -parallel, unless it was given or the race detector makes every process slow.
+func overlapTests() error {
+	const testsPerCore = 3
+	given := false
+	flag.Visit(func(f *flag.Flag) { given = given || f.Name == "test.parallel" })
+	if given || raceDetector() {
+		return nil
+	}
+	return flag.Set("test.parallel", strconv.Itoa(testsPerCore*runtime.GOMAXPROCS(0)))
+}
+
+func raceDetector() bool {
+	info, _ := debug.ReadBuildInfo()
+	return slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
+}
+
+func skipIfShort(t testing.TB) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("-short leaves out the tests that start processes")
 	}
 }
 
@@ -50,9 +84,7 @@ func buildAndRun(m *testing.M) error {
 
 // build compiles retrylab as the tests were compiled: with the race detector, if they have it.
 func build(dir string) (path string, err error) {
-	info, _ := debug.ReadBuildInfo()
-	race := slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
-	printed, err := exec.Command("go", "build", fmt.Sprint("-race=", race), "-buildvcs=false", "-ldflags=-w", "-o", dir, "../cmd/retrylab").CombinedOutput()
+	printed, err := exec.Command("go", "build", fmt.Sprint("-race=", raceDetector()), "-buildvcs=false", "-ldflags=-w", "-o", dir, "../cmd/retrylab").CombinedOutput()
 	if err != nil {
 		return "", fmt.Errorf("building retrylab: %w\n%s", err, printed)
 	}
@@ -85,6 +117,7 @@ func must[T any](value T, err error) func(testing.TB) T {
 // outlives the test.
 func command(t testing.TB, args ...string) *exec.Cmd {
 	t.Helper()
+	skipIfShort(t)
 	if err := listSource(); err != nil {
 		t.Fatal(err)
 	}

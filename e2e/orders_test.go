@@ -20,6 +20,7 @@ import (
 const anOrder = `{"amount_cents":1200}`
 
 func TestOverTLSARepeatReplaysAndAChangedBodyIsRefused(t *testing.T) {
+	t.Parallel()
 	s := startShop(t)
 	certificate, err := os.ReadFile(filepath.Join(s.data, "cert.pem"))
 	roots := x509.NewCertPool()
@@ -52,6 +53,7 @@ func TestOverTLSARepeatReplaysAndAChangedBodyIsRefused(t *testing.T) {
 }
 
 func TestFiftyRequestsWithOneKeyMakeOneOrder(t *testing.T) {
+	t.Parallel()
 	c := startShop(t).caller(t, "demo")
 	answers := make([]shop.Answer, 50)
 	var callers sync.WaitGroup
@@ -72,6 +74,7 @@ func TestFiftyRequestsWithOneKeyMakeOneOrder(t *testing.T) {
 }
 
 func TestARepeatTakesOverFromAnAbandonedRequest(t *testing.T) {
+	t.Parallel()
 	data := t.TempDir()
 	orders := startService(t, "orders", data)
 	token := must(datadir.Dir(data).Signer())(t).Sign(slowPass(3 * time.Second))
@@ -97,6 +100,7 @@ func TestARepeatTakesOverFromAnAbandonedRequest(t *testing.T) {
 }
 
 func TestTenantsShareNeitherKeysNorOrders(t *testing.T) {
+	t.Parallel()
 	s := startShop(t)
 	first, second := s.caller(t, "first"), s.caller(t, "second")
 	mine := decode[shop.Order](t, first.place("k", `{"amount_cents":1,"reference":"r"}`), http.StatusCreated)
@@ -109,6 +113,7 @@ func TestTenantsShareNeitherKeysNorOrders(t *testing.T) {
 }
 
 func TestPagesListEveryOrderOnce(t *testing.T) {
+	t.Parallel()
 	c := startShop(t).caller(t, "demo")
 	for i := 1; i <= 6; i++ {
 		c.place(strconv.Itoa(i), fmt.Sprintf(`{"amount_cents":%d}`, i))
@@ -134,6 +139,7 @@ func TestPagesListEveryOrderOnce(t *testing.T) {
 }
 
 func TestAWrongRequestGetsItsProblemAndStoresNothing(t *testing.T) {
+	t.Parallel()
 	s := startShop(t)
 	key := []string{shop.HeaderKey, "k"}
 	cases := []struct {
@@ -186,6 +192,7 @@ func TestAWrongRequestGetsItsProblemAndStoresNothing(t *testing.T) {
 }
 
 func TestOrdersAndKeysSurviveAKill(t *testing.T) {
+	t.Parallel()
 	s := startShop(t)
 	c := s.caller(t, "demo")
 	created := decode[shop.Order](t, c.place("k", anOrder), http.StatusCreated)

@@ -5,7 +5,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
@@ -68,8 +67,7 @@ func peakMiB(pid int) int { return statusOf(pid, "VmHWM") >> 10 }
 func wantMemoryUnder(t testing.TB, name string, peak, limit int) {
 	t.Helper()
 	t.Logf("%s peaked at %d MiB", name, peak)
-	build, _ := debug.ReadBuildInfo()
-	if !slices.Contains(build.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) && (peak == 0 || peak > limit) {
+	if !raceDetector() && (peak == 0 || peak > limit) {
 		t.Errorf("%s peaked at %d MiB, want at most %d", name, peak, limit)
 	}
 }

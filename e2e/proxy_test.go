@@ -12,6 +12,7 @@ func viaScenario(url string) string {
 }
 
 func TestAProxyThatIsNotRunningIsNamed(t *testing.T) {
+	t.Parallel()
 	url := "http://" + freeAddress(t)
 	ended := retrylab(t, "run", writeFile(t, "test.yaml", viaScenario(url)))
 	if ended.status != 3 {
@@ -21,6 +22,7 @@ func TestAProxyThatIsNotRunningIsNamed(t *testing.T) {
 }
 
 func TestAProxyThatForwardsNothingFailsTheRound(t *testing.T) {
+	t.Parallel()
 	proxy := httptest.NewServer(http.NotFoundHandler())
 	defer proxy.Close()
 	ended := retrylab(t, "run", "--json", writeFile(t, "test.yaml", viaScenario(proxy.URL)))

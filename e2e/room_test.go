@@ -98,6 +98,7 @@ func (a attendee) await(what string, holds func(boardRow) bool) (found boardRow)
 }
 
 func TestEachGuestOfARoomHasALedgerTracesAndARestartOfItsOwn(t *testing.T) {
+	t.Parallel()
 	lab := startRoom(t, resetFirst)
 	right, wrong := lab.join("right"), lab.join(`<i>"wrong"`)
 	right.send(5, sameKey)
@@ -136,6 +137,7 @@ func TestEachGuestOfARoomHasALedgerTracesAndARestartOfItsOwn(t *testing.T) {
 }
 
 func TestOnlyThePresenterRemovesAGuestOrChangesTheLab(t *testing.T) {
+	t.Parallel()
 	lab := startRoom(t, unhurried)
 	guest, other := lab.join("guest"), lab.join("other")
 	id := lab.board()[1].ID
@@ -178,6 +180,7 @@ func (a attendee) follow() (await func(text string)) {
 }
 
 func TestAGuestIsToldThatItsSeatHasEndedWhetherOrNotItWasWatching(t *testing.T) {
+	t.Parallel()
 	lab := startRoom(t, unhurried)
 	guest := lab.join("guest")
 	await := guest.follow()
@@ -188,6 +191,7 @@ func TestAGuestIsToldThatItsSeatHasEndedWhetherOrNotItWasWatching(t *testing.T) 
 }
 
 func TestARequestWithoutATokenLeavesNoSpanInTheLabsTraces(t *testing.T) {
+	t.Parallel()
 	lab := startRoom(t, unhurried, "--jaeger", "http://127.0.0.1:1") // only for links, which have the traces' ids
 	round := lab.awaitRoundAfter(0)
 	lab.do("/do/pause")
@@ -208,6 +212,7 @@ func TestARequestWithoutATokenLeavesNoSpanInTheLabsTraces(t *testing.T) {
 }
 
 func TestAGuestOfARoomIsHeldToItsAllowance(t *testing.T) {
+	t.Parallel()
 	lab := startRoom(t, unhurried) // five references, and so 100 requests
 	greedy, other := lab.join("greedy"), lab.join("other")
 	wantProblem(t, greedy.place("big", strings.Repeat(" ", 1024)+orderFor(1)), http.StatusRequestEntityTooLarge, shop.TooLarge, "1024")
@@ -221,6 +226,7 @@ func TestAGuestOfARoomIsHeldToItsAllowance(t *testing.T) {
 }
 
 func TestARoomRefusesBadNamesAndGuestsBeyondItsSeats(t *testing.T) {
+	t.Parallel()
 	lab := startRoom(t, unhurried, "--public-gateway", "http://127.0.0.1:28080")
 	lab.do("/do/pause")
 	if url := lab.join("Taken").url; url != "http://127.0.0.1:28080" {
@@ -245,6 +251,7 @@ func TestARoomRefusesBadNamesAndGuestsBeyondItsSeats(t *testing.T) {
 }
 
 func TestARoomRefusesATaskThatGuestsCannotPlay(t *testing.T) {
+	t.Parallel()
 	for task, why := range map[string]string{"crash-window": "has a crash", "retry-storm": "at most 100 references"} {
 		ended := retrylab(t, append(freePorts(), "--guest-scenario", task)...)
 		if ended.status != 2 {

@@ -17,6 +17,7 @@ import (
 const oneIntent = "load: {rate: 1, duration: 1s}\nlanes:\n  - name: only\n"
 
 func TestRunPrintsTheLanesAndWhatEachRetryDidIn100Columns(t *testing.T) {
+	t.Parallel()
 	ended := retrylab(t, "run", "lost-response")
 	if ended.status != 0 {
 		t.Fatalf("exit status %d\n%s%s", ended.status, ended.stdout, ended.stderr)
@@ -34,6 +35,7 @@ func TestRunPrintsTheLanesAndWhatEachRetryDidIn100Columns(t *testing.T) {
 }
 
 func TestAFailedRuleIsExitStatus1(t *testing.T) {
+	t.Parallel()
 	ended := retrylab(t, "run", "--json", writeFile(t, "fails.yaml", oneIntent+"    expect: [orders == 2]\n"))
 	if r := ended.report(t); ended.status != 1 || r.Passed || r.Lanes[0].Expect[0].Passed || strings.Contains(ended.stdout, `"warnings": null`) {
 		t.Errorf("exit status %d\n%s", ended.status, ended.stdout)
@@ -41,6 +43,7 @@ func TestAFailedRuleIsExitStatus1(t *testing.T) {
 }
 
 func TestBadUsageIsExitStatus2WithItsCause(t *testing.T) {
+	t.Parallel()
 	typo := writeFile(t, "typo.yaml", oneIntent+"    client: {atempts: 3}\n")
 	for mentions, args := range map[string][]string{
 		typo + ":4:":    {"run", typo},
@@ -62,6 +65,7 @@ func TestBadUsageIsExitStatus2WithItsCause(t *testing.T) {
 }
 
 func TestOnlyARunWithAReportReplacesAFile(t *testing.T) {
+	t.Parallel()
 	taken, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		t.Fatal(err)
@@ -100,6 +104,7 @@ func TestOnlyARunWithAReportReplacesAFile(t *testing.T) {
 }
 
 func TestRunWritesItsFilesToAPipe(t *testing.T) {
+	t.Parallel()
 	if runtime.GOOS == "windows" {
 		t.Skip("there is no /dev/stdout")
 	}
@@ -110,6 +115,7 @@ func TestRunWritesItsFilesToAPipe(t *testing.T) {
 }
 
 func TestAFlagCanComeFromTheEnvironmentWhichTheServicesDoNotInherit(t *testing.T) {
+	t.Parallel()
 	cmd := command(t, "run", writeFile(t, "one.yaml", oneIntent))
 	cmd.Env = append(cmd.Env, "RETRYLAB_JSON=true", "RETRYLAB_SEED=7", "RETRYLAB_TLS_LISTEN=127.0.0.1:0", "RETRYLAB_PAYMENTS=http://127.0.0.1:1")
 	if r := start(t, cmd)().report(t); r.Seed != 7 || !r.Passed {
@@ -118,6 +124,7 @@ func TestAFlagCanComeFromTheEnvironmentWhichTheServicesDoNotInherit(t *testing.T
 }
 
 func TestAPrintedLessonCanBeRunAsAFile(t *testing.T) {
+	t.Parallel()
 	var listed []struct{ Name, Title string }
 	if err := json.Unmarshal([]byte(retrylab(t, "scenarios", "--json").stdout), &listed); err != nil || len(listed) != len(scenarios.Names()) {
 		t.Fatal(listed, err)

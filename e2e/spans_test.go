@@ -73,6 +73,7 @@ func playWithSpans(t *testing.T, args ...string) (report.Report, []*span) {
 }
 
 func TestTheSpansOfLostResponseGiveItsFigures(t *testing.T) {
+	t.Parallel()
 	r, spans := playWithSpans(t, "lost-response")
 	for _, lane := range r.Lanes {
 		got, created := map[string]int{}, map[pcommon.TraceID]int{}
@@ -144,6 +145,7 @@ func wantPhasesToTile(t *testing.T, spans []*span) {
 }
 
 func TestWhenTheCallerHangsUpTheServicesSaySoAndReportNoError(t *testing.T) {
+	t.Parallel()
 	_, spans := playWithSpans(t, writeFile(t, "hang-up.yaml", `
 load: {rate: 1, duration: 1s}
 lanes:
@@ -167,6 +169,7 @@ lanes:
 }
 
 func TestAFaultAnswersNoCallerThatHasLeft(t *testing.T) {
+	t.Parallel()
 	r, spans := playWithSpans(t, writeFile(t, "left.yaml", `
 load: {rate: 1, duration: 1s}
 defaults:
@@ -194,6 +197,7 @@ lanes:
 }
 
 func TestAStatusFaultsSpanNamesItsProblem(t *testing.T) {
+	t.Parallel()
 	_, spans := playWithSpans(t, writeFile(t, "refused.yaml", `
 load: {rate: 1, duration: 1s}
 lanes: [{name: a, faults: [{at: orders, kind: status, status: 429}]}]
@@ -210,6 +214,7 @@ lanes: [{name: a, faults: [{at: orders, kind: status, status: 429}]}]
 }
 
 func TestEveryLaneTracesTheSameIntentsWhole(t *testing.T) {
+	t.Parallel()
 	_, spans := playWithSpans(t, writeFile(t, "sampled.yaml", "load: {rate: 100, duration: 1s}\nlanes: [{name: a}, {name: b}]"), "--sample", "0.3")
 	traced, created := map[string][]string{}, 0
 	for _, s := range spans {
