@@ -2,7 +2,7 @@
 //
 // A page is a line in routes, a template in templates/ that draw fills and show puts in the layout,
 // and perhaps a file in styles/. Every route passes the checks of Host and Origin; one that changes
-// what the lab plays is also wrapped in presenter, and one that draws traces in rationed. A page that
+// what the lab plays is also wrapped in presenter, and one that draws traces in throttled. A page that
 // changes by itself names a live.Stream, whose frames are elements that replace those of the same id.
 // A button with data-post sends a POST, and a refusal is shown to the user.
 package lab
@@ -13,6 +13,8 @@ import (
 	"log/slog"
 	"net/http"
 	"sync"
+
+	"golang.org/x/sync/semaphore"
 
 	"github.com/retrylab/retrylab/internal/launch"
 	"github.com/retrylab/retrylab/internal/scenario"
@@ -47,7 +49,7 @@ type Lab struct {
 	hand      *byhand.Exercise
 	lessons   []lesson
 	templates *template.Template
-	ration    ration
+	drawing   *semaphore.Weighted // see throttled
 	// boardStream and handStream carry the two pages that change by themselves.
 	boardStream, handStream *live.Stream
 
@@ -65,7 +67,7 @@ func New(config Config) (*Lab, error) {
 	}
 	l := &Lab{
 		Config: config, player: player.New(config.Rig.Generator, config.Scenario, config.Log), lessons: lessons,
-		templates: parseTemplates(), ration: newRation(), boardStream: live.New(), handStream: live.New(),
+		templates: parseTemplates(), drawing: semaphore.NewWeighted(1), boardStream: live.New(), handStream: live.New(),
 	}
 	l.hand = byhand.New(config.Rig, l.publishHand)
 	l.room, l.roomStream, l.endedStream = room.New(config.Rig.Generator, config.Task), live.New(), live.NewPlain()
@@ -108,8 +110,8 @@ func (l *Lab) routes() http.Handler {
 
 	mux.HandleFunc("GET /{$}", l.showBoard)
 	mux.Handle("GET /live", l.boardStream)
-	mux.HandleFunc("GET /traces", l.rationed(l.showTraces))
-	mux.HandleFunc("GET /report.html", l.rationed(l.unlessHidden(l.downloadReport)))
+	mux.HandleFunc("GET /traces", l.throttled(l.showTraces))
+	mux.HandleFunc("GET /report.html", l.throttled(l.unlessHidden(l.downloadReport)))
 	mux.HandleFunc("GET /searches", l.showSearches)
 	mux.HandleFunc("GET /jaeger/{trace}", l.openInJaeger)
 
@@ -124,7 +126,7 @@ func (l *Lab) routes() http.Handler {
 	mux.HandleFunc("GET /join", l.showJoin)
 	mux.HandleFunc("POST /join", l.join)
 	mux.HandleFunc("GET /join/live", l.followSeat)
-	mux.HandleFunc("GET /join/references/{reference}", l.rationed(l.seated(l.showReference)))
+	mux.HandleFunc("GET /join/references/{reference}", l.throttled(l.seated(l.showReference)))
 	mux.HandleFunc("POST /join/again", l.seated(l.startAgain))
 	mux.HandleFunc("GET /room", l.showRoom)
 	mux.Handle("GET /room/live", l.roomStream)

@@ -11,7 +11,6 @@ import (
 	"github.com/retrylab/retrylab/internal/report"
 	"github.com/retrylab/retrylab/internal/scenario"
 	"github.com/retrylab/retrylab/internal/shop"
-	"github.com/retrylab/retrylab/retry"
 )
 
 func TestArrivalsComeInOrderInsideTheRoundAndOnlyRepeatsShareABody(t *testing.T) {
@@ -53,7 +52,7 @@ func TestPoissonGapsAreExponential(t *testing.T) {
 func TestFindingsFollowFromBeliefAndLedger(t *testing.T) {
 	for _, c := range []struct {
 		belief report.Belief
-		orders int32
+		orders int
 		kept   bool
 		want   []report.Finding
 	}{
@@ -66,8 +65,7 @@ func TestFindingsFollowFromBeliefAndLedger(t *testing.T) {
 		{report.Unknown, 0, false, nil},
 		{report.Unknown, 3, false, []report.Finding{report.Duplicate, report.Orphan}},
 	} {
-		intent := Intent{Orders: c.orders, kept: c.kept}
-		intent.setEnd(c.belief, retry.Stops()[0])
+		intent := Intent{belief: c.belief, Orders: c.orders, kept: c.kept}
 		if got := intent.Findings(); !slices.Equal(got, c.want) {
 			t.Errorf("%+v: %v", c, got)
 		}

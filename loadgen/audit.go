@@ -25,8 +25,8 @@ type Result struct {
 	Intents [][]Intent
 }
 
-// Audit waits until the round's intents have ended and it is sealed, then holds what the client
-// believes against the ledger. It fails only if the ledger cannot be read.
+// Audit waits until the round's intents have ended and it is sealed, then compares what the client
+// believes with the ledger. It fails only if the ledger cannot be read.
 func (r *Round) Audit(ctx context.Context) (*Result, error) {
 	defer r.stopSealing()
 	defer context.AfterFunc(ctx, r.stopSealing)()
@@ -53,8 +53,9 @@ func (r *Round) Audit(ctx context.Context) (*Result, error) {
 		whole.Interrupted = whole.Interrupted || l.cutShort
 		sound = sound && !l.unsound
 	}
-	sound = r.reportInterference(whole, r.lanes) && sound
-	whole.Passed = s.Judge(whole) && sound && !whole.Interrupted
+	held := s.Judge(whole)
+	r.reportInterference(whole, r.lanes)
+	whole.Passed = held && sound && !whole.Interrupted && len(whole.Spoiled) == 0
 	return result, nil
 }
 
@@ -74,7 +75,7 @@ func (l *laneRound) audit(ctx context.Context) (report.Lane, error) {
 	}
 	for i := range l.intents {
 		intent := &l.intents[i]
-		*lane.Matrix.Of(intent.Belief()).Of(int(intent.Orders))++
+		*lane.Matrix.Of(intent.Belief()).Of(intent.Orders)++
 		countOrderless(&lane, intent)
 		for _, finding := range intent.Findings() {
 			count, amount := findingCount(&lane, finding, intent)
@@ -94,9 +95,9 @@ func (l *laneRound) audit(ctx context.Context) (report.Lane, error) {
 func findingCount(lane *report.Lane, finding report.Finding, intent *Intent) (*int, int) {
 	switch finding {
 	case report.Duplicate:
-		return &lane.Duplicates, int(intent.Orders) - 1
+		return &lane.Duplicates, intent.Orders - 1
 	case report.DoubleCharge:
-		return &lane.DoubleCharges, int(intent.Charges) - 1
+		return &lane.DoubleCharges, intent.Charges - 1
 	case report.Orphan:
 		return &lane.Orphans, 1
 	default:
@@ -124,7 +125,7 @@ func (l *laneRound) warnOf(lanes []report.Lane) {
 		fired := func(other report.Lane) bool { return other.Faults[i].Fired > 0 }
 		// That one lane escapes a fault which hits another is a result, and no sign of a mistake.
 		elsewhere := i < len(l.scenario.Faults) && slices.ContainsFunc(lanes, fired)
-		if f.Enabled && f.Probability > 0 && !fired(lane) && !elsewhere && !l.cutShort && !l.unsound {
+		if f.Enabled && f.Probability > 0 && !fired(lane) && !elsewhere && !l.cutShort && !l.unsound && len(l.spoiled) == 0 {
 			l.warn("the %s fault at %s never fired", f.Kind, f.At)
 		}
 	}

@@ -14,7 +14,6 @@ import (
 	"go.opentelemetry.io/otel/propagation"
 	"go.opentelemetry.io/otel/trace"
 
-	"github.com/retrylab/retrylab/internal/report/pause"
 	"github.com/retrylab/retrylab/internal/server"
 	"github.com/retrylab/retrylab/internal/shop"
 	"github.com/retrylab/retrylab/internal/tracing/spans"
@@ -26,7 +25,6 @@ import (
 type auditor struct {
 	urls   URLs
 	client *http.Client
-	pauses *pause.Watch
 }
 
 const (
@@ -36,7 +34,7 @@ const (
 )
 
 func newAuditor(urls URLs) *auditor {
-	return &auditor{urls: urls, pauses: pause.Start(), client: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 32, IdleConnTimeout: time.Minute}}}
+	return &auditor{urls: urls, client: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 32, IdleConnTimeout: time.Minute}}}
 }
 
 // request is one question to a service.
@@ -53,7 +51,7 @@ func ask[T any](ctx context.Context, a *auditor, r request) (value T, err error)
 		Attempts: int(restartLimit / restartPause), Deadline: r.limit,
 		Backoff: retry.Backoff{Kind: retry.Constant, Base: restartPause, Cap: restartPause},
 	}
-	paused := a.pauses.Total()
+	began := time.Now()
 	err = retry.Do(ctx, policy, func(ctx context.Context, _ int) retry.Outcome {
 		answer, err := a.exchange(ctx, r)
 		switch {
@@ -61,14 +59,14 @@ func ask[T any](ctx context.Context, a *auditor, r request) (value T, err error)
 			return retry.Outcome{Err: err, Retryable: true}
 		case !answer.OK():
 			// A read may fail while the round's connections still hold all of a service's descriptors.
-			passing := answer.Meaning().Transient && strings.HasPrefix(r.route, http.MethodGet)
-			return retry.Outcome{Err: fmt.Errorf("status %d, %w", answer.Status, answer.Problem()), Retryable: passing}
+			transient := answer.Meaning().Transient && strings.HasPrefix(r.route, http.MethodGet)
+			return retry.Outcome{Err: fmt.Errorf("status %d, %w", answer.Status, answer.Problem()), Retryable: transient}
 		default:
 			return retry.Outcome{Err: json.Unmarshal(answer.Body, &value, jsonv1.FormatDurationAsNano(true))}
 		}
 	}).Err
-	if err != nil && ctx.Err() == nil && a.pauses.Total()-paused > r.limit/2 {
-		return ask[T](ctx, a, r) // the time ran out while this process stood still
+	if err != nil && ctx.Err() == nil && time.Since(began) > r.limit+time.Second {
+		return ask[T](ctx, a, r) // it ended well after its limit, so this process was suspended meanwhile
 	}
 	if err != nil {
 		return value, fmt.Errorf("%s at %s: %w", r.route, r.service, err)

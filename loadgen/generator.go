@@ -41,8 +41,8 @@ type Generator struct {
 	metrics *metrics.Metrics
 	gateway *client.Hop
 	auditor *auditor
-	// rooms holds each lane's places for intents in flight, which rounds that overlap share.
-	rooms *lane.Cache[int, chan struct{}]
+	// slots is each lane's semaphore for intents in flight, which rounds that overlap share.
+	slots *lane.Cache[int, chan struct{}]
 
 	mu sync.Mutex
 	// epoch is part of every lane's id, so that a new one leaves all lanes' state behind.
@@ -55,7 +55,7 @@ func New(urls URLs, signer *lane.Signer, tracing *telemetry.Tracing) *Generator 
 		signer: signer, tracing: tracing, tracer: tracing.Provider().Tracer(spans.Scope),
 		metrics: metrics.New(shop.Loadgen), gateway: client.New(shop.Gateway, urls.Gateway, tracing.Provider()),
 		auditor: newAuditor(urls), epoch: randomID(),
-		rooms: lane.NewCache(func(size int) chan struct{} { return make(chan struct{}, size) }, nil),
+		slots: lane.NewCache(func(size int) chan struct{} { return make(chan struct{}, size) }, nil),
 	}
 }
 
@@ -78,7 +78,6 @@ func (g *Generator) laneID(scenario, lane string) string {
 // Close closes the generator's idle connections.
 func (g *Generator) Close() {
 	g.gateway.Close()
-	g.auditor.pauses.Stop()
 	g.auditor.client.CloseIdleConnections()
 }
 

@@ -63,7 +63,13 @@ func (g *Generator) Admit(ctx context.Context, s *scenario.Scenario, options Gue
 	claims := *l.claims
 	claims.Expires = time.Now().Add(options.Stay)
 	guest := &Guest{Token: g.signer.Sign(&claims), Expires: claims.Expires, Count: claims.Guest.Count, lane: l}
-	return guest, l.openServices(ctx)
+	if err := l.openServices(ctx); err != nil {
+		return nil, err
+	}
+	if options.Room == nil {
+		r.watchStalls(ctx)
+	}
+	return guest, nil
 }
 
 func (l *laneRound) switchOffDialFaults() {

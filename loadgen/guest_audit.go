@@ -59,8 +59,8 @@ func (g *Guest) Audit(ctx context.Context) (*report.Report, error) {
 	}
 	whole := l.newReport()
 	whole.Lanes[0], whole.Warnings = lane, append(whole.Warnings, l.warnings...)
-	l.reportInterference(whole, []*laneRound{l}) // a guest is judged by the ledger alone
-	whole.Passed = lane.Duplicates == 0 && lane.Missing == 0 && !l.unsound
+	l.reportInterference(whole, []*laneRound{l})
+	whole.Passed = lane.Duplicates == 0 && lane.Missing == 0 && len(whole.Spoiled) == 0
 	return whole, nil
 }
 
@@ -72,7 +72,7 @@ func (g *Guest) reading() *laneRound {
 	}
 	l.figures.metrics = g.lane.figures.metrics
 	for i := range l.intents {
-		l.intents[i].Number = int32(i + 1)
+		l.intents[i].Number = i + 1
 	}
 	return l
 }
@@ -87,7 +87,7 @@ func (l *laneRound) standing(ctx context.Context, t tallies) (Standing, error) {
 }
 
 // judge holds the orders that were joined to the references against the task.
-func (l *laneRound) judge(lane report.Lane, gateway tally.Tally, ids map[int32][]string) Standing {
+func (l *laneRound) judge(lane report.Lane, gateway tally.Tally, ids map[int][]string) Standing {
 	lane.Intents, lane.Attempts = len(l.intents), gateway.Arrivals
 	references := make([]report.Reference, len(l.intents))
 	for i, intent := range l.intents {
@@ -96,8 +96,8 @@ func (l *laneRound) judge(lane report.Lane, gateway tally.Tally, ids map[int32][
 			Reference: i + 1, Orders: append([]string{}, ids[intent.Number]...),
 			Attempts: attempts.Count, FirstAttempts: attempts.First(),
 		}
-		lane.Duplicates += int(max(intent.Orders-1, 0))
-		lane.DoubleCharges += int(max(intent.Charges-1, 0))
+		lane.Duplicates += max(intent.Orders-1, 0)
+		lane.DoubleCharges += max(intent.Charges-1, 0)
 		countOrderless(&lane, &intent)
 		if !references[i].Right() && !intent.Undecided() {
 			lane.WrongReferences = append(lane.WrongReferences, references[i])

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -28,6 +29,7 @@ import (
 func (l *laneRound) place(ctx context.Context, a arrival, intent *Intent) {
 	due := l.claims.Start.Add(a.due)
 	intent.lag = time.Since(due)
+	l.lags.Record(due)
 	ctx, span := l.startTrace(ctx, a.number, due)
 	customer := customer{laneRound: l, intent: intent, draft: draft(l.scenario.Load, l.scenario.Seed, a)}
 	post := client.Post{
@@ -46,7 +48,7 @@ func (l *laneRound) place(ctx context.Context, a arrival, intent *Intent) {
 	} else if result.Doubt {
 		belief = report.Unknown
 	}
-	intent.setEnd(belief, result.Stop)
+	intent.belief, intent.stop = belief, result.Stop
 	if span.IsRecording() {
 		intent.span = new(span.SpanContext())
 		span.SetAttributes(attr.Belief.String(string(belief)), attr.Stop.String(string(result.Stop)))
@@ -108,12 +110,19 @@ func (c *customer) accept(answer shop.Answer) error {
 	if !c.settings.Client.ReadBody {
 		return c.intent.ConfirmedID.UnmarshalText([]byte(path.Base(answer.Location)))
 	}
-	id, contents, err := shop.ReadConfirmation(answer.Body)
-	if err != nil {
+	var order shop.Order
+	if err := json.Unmarshal(answer.Body, &order); err != nil {
 		return fmt.Errorf("the answer is not an order: %w", err)
 	}
-	c.intent.confirm(id, contents)
+	if order.ID == 0 {
+		return errors.New("the answer is not an order: it has no id")
+	}
+	c.confirm(order)
 	return nil
+}
+
+func (c *customer) confirm(order shop.Order) {
+	c.intent.ConfirmedID, c.intent.wrongContents = order.ID, !c.askedFor(c.intent, order.Draft)
 }
 
 func (c *customer) observe(attempt client.Attempt) {
@@ -130,6 +139,6 @@ func (c *customer) reconcile(ctx context.Context) bool {
 	if !found.OK() || json.Unmarshal(found.Body, &page) != nil || len(page.Orders) == 0 || page.Orders[0].Status == shop.Pending {
 		return false
 	}
-	c.intent.confirm(page.Orders[0].ID, page.Orders[0].Draft)
+	c.confirm(page.Orders[0])
 	return true
 }

@@ -2,6 +2,7 @@ package loadgen
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/retrylab/retrylab/internal/report"
@@ -9,16 +10,22 @@ import (
 	"github.com/retrylab/retrylab/internal/shop"
 )
 
-// longPause is the time that a process may stand still, with a warning, before the round cannot pass.
-const longPause = 3 * time.Second
+const (
+	// A stall of warnedStall gets a warning. One of longStall spoils a round even with no timeout,
+	// since it moves the load against the times of faults and keys.
+	warnedStall = time.Second
+	longStall   = 3 * time.Second
+	// guestStall takes longStall's place for a guest, whose limits and timeouts nobody else knows.
+	guestStall = 500 * time.Millisecond
+)
 
 // interference is the total of the generator's own process.
 func (g *Generator) interference() tally.Interference {
-	return tally.Interference{SpansDropped: int(g.tracing.Dropped()), SpansMissing: int(g.tracing.Missing()), Paused: g.auditor.pauses.Total()}
+	return tally.Interference{SpansDropped: int(g.tracing.Dropped()), SpansMissing: int(g.tracing.Missing())}
 }
 
-// interferenceAt says what befell a process during the round. Every lane was open from the round's
-// start, so each tally has its process's count up to that lane's seal.
+// interferenceAt says what the machine did to a process during the round. Every lane was open from
+// the round's start, so each tally has its process's count up to that lane's seal.
 func (r *Round) interferenceAt(service shop.Service, sealed []*laneRound) (interference tally.Interference) {
 	if service == shop.Loadgen {
 		return interference.Plus(r.interferenceBefore, r.interference())
@@ -29,27 +36,41 @@ func (r *Round) interferenceAt(service shop.Service, sealed []*laneRound) (inter
 	return interference
 }
 
-// reportInterference warns of what the machine, and not the scenario, did to the round. It reports
-// whether the figures are still the lanes' own.
-func (r *Round) reportInterference(whole *report.Report, sealed []*laneRound) (sound bool) {
+// reportInterference adds to a report what the machine, and not the scenario, did to the round.
+// The report must have its lanes, and the results of its rules.
+func (r *Round) reportInterference(whole *report.Report, sealed []*laneRound) {
+	spoil := func(format string, values ...any) {
+		whole.Spoiled = append(whole.Spoiled, fmt.Sprintf(format, values...))
+	}
 	warn := func(format string, values ...any) {
 		whole.Warnings = append(whole.Warnings, fmt.Sprintf(format, values...))
 	}
-	sound = true
-	missing := 0
+	stalls, missing := r.watcher.finish(), 0
 	for _, service := range []shop.Service{shop.Loadgen, shop.Gateway, shop.Orders, shop.Payments} {
 		interference := r.interferenceAt(service, sealed)
 		whole.SpansDropped += interference.SpansDropped
 		missing += interference.SpansMissing
-		if interference.Paused > 0 {
-			sound = sound && interference.Paused < longPause
-			warn("%s stood still for %s (suspended, asleep or without CPU); the timeouts, latencies and burst of load that followed are not the lanes' own",
-				service, interference.Paused.Round(100*time.Millisecond))
+		stalls = append(stalls, delays("a write to the disk took "+string(service)+" %s", interference.SlowWrites)...)
+		if interference.FailedWrites > 0 {
+			spoil("%s could not write to its database, and failed writes (%d) look like faults; see if the disk is full: %s",
+				service, interference.FailedWrites, interference.WriteError)
 		}
-		if interference.Crowded > 0 {
-			sound = false
-			warn("%s had no room for more connections %d times, which is no part of the scenario; use smaller pools, or raise ulimit -n or GOMEMLIMIT", service, interference.Crowded)
+		if interference.Refused > 0 {
+			spoil("%s could not take more connections; use smaller pools, or raise ulimit -n", service)
 		}
+	}
+	for i, l := range sealed {
+		lags := delays("the load generator started an intent %s late", l.lags.All())
+		if reason := slownessIn(&whole.Lanes[i], l.claims.Start, slices.Concat(stalls, lags), whole.Expect); reason != "" {
+			l.spoil("%s", reason)
+		}
+		whole.Spoiled = append(whole.Spoiled, l.spoiled...)
+	}
+	switch longest, _ := worst(stalls, func(delay) bool { return true }); {
+	case longest.Length >= longStall || (longest.Length >= guestStall && sealed[0].guest()):
+		spoil("%s, which is too long to trust what followed", longest)
+	case longest.Length >= warnedStall && len(whole.Spoiled) == 0:
+		warn("%s; the latencies include that", longest)
 	}
 	if missing > 0 {
 		warn("%d spans were dropped, so some traces are not whole; no count depends on them", missing)
@@ -57,14 +78,12 @@ func (r *Round) reportInterference(whole *report.Report, sealed []*laneRound) (s
 	if unexported := whole.SpansDropped - missing; unexported > 0 {
 		warn("OTEL_EXPORTER_OTLP_ENDPOINT did not take %d spans in time; the traces and counts here do not depend on it", unexported)
 	}
-	return sound
 }
 
-// warnOfShortage tells of the lane's requests that a process had no socket or no room for.
-func (l *laneRound) warnOfShortage(service shop.Service, counts tally.Tally) {
+// checkShortage spoils the round if a process refused the lane's requests at a limit of its own.
+func (l *laneRound) checkShortage(service shop.Service, counts tally.Tally) {
 	if counts.Unserved > 0 {
-		l.unsound = true
-		l.warn("%s ran out of sockets or of room for %d requests, which is no part of the scenario; use smaller pools or a lower rate, or raise ulimit -n or GOMEMLIMIT",
+		l.spoil("%s ran out of sockets, or reached its cap on requests, for %d of them; use smaller pools or a lower rate, or raise ulimit -n",
 			service, counts.Unserved)
 	}
 }

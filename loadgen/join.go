@@ -9,13 +9,16 @@ import (
 
 // joinLedger reads the lane's orders and charges through the API and gives each to its intent.
 // It returns the ids of the orders by intent, for the intents that were traced or are a guest's.
-func (l *laneRound) joinLedger(ctx context.Context, lane *report.Lane) (map[int32][]string, error) {
+func (l *laneRound) joinLedger(ctx context.Context, lane *report.Lane) (map[int][]string, error) {
 	l.joinUnfinished(lane)
-	ids, err := l.joinOrders(ctx, lane)
-	if err == nil && l.settings.Orders.Payment != nil {
-		err = l.joinCharges(ctx, lane)
+	if l.settings.Orders.Payment == nil {
+		return l.joinOrders(ctx, lane, func(shop.OrderID) bool { return false })
 	}
-	return ids, err
+	charged, err := l.joinCharges(ctx, lane)
+	if err != nil {
+		return nil, err
+	}
+	return l.joinOrders(ctx, lane, func(id shop.OrderID) bool { return !charged[id] })
 }
 
 func (l *laneRound) joinUnfinished(lane *report.Lane) {
@@ -39,23 +42,26 @@ func countOrderless(lane *report.Lane, intent *Intent) {
 	}
 }
 
-func (l *laneRound) joinOrders(ctx context.Context, lane *report.Lane) (map[int32][]string, error) {
-	ids := map[int32][]string{}
+func (l *laneRound) joinOrders(ctx context.Context, lane *report.Lane, unpaid func(shop.OrderID) bool) (map[int][]string, error) {
+	ids := map[int][]string{}
 	var rows shop.Ledger
-	strangers := 0
+	unasked := 0
 	err := l.auditor.eachOrder(ctx, l.auditorToken, func(order shop.Order) {
 		rows.Orders++
 		rows.TotalCents += order.AmountCents
 		intent := l.intent(order.Intent)
 		if intent == nil || !l.askedFor(intent, order.Draft) {
-			strangers++
+			unasked++
 			return
 		}
 		intent.Orders++
-		intent.kept = intent.kept || intent.wasToldOf(order)
+		intent.kept = intent.kept || (order.ID == intent.ConfirmedID && !intent.wrongContents)
 		if order.Status == shop.Pending {
 			intent.Pending = true
 			lane.Pending++
+		}
+		if unpaid(order.ID) {
+			intent.Unpaid++
 		}
 		if intent.span != nil || l.guest() {
 			ids[intent.Number] = append(ids[intent.Number], order.ID.String())
@@ -72,33 +78,40 @@ func (l *laneRound) joinOrders(ctx context.Context, lane *report.Lane) (map[int3
 	if l.sealed == nil { // an order may have come between the two reads
 		lane.Orders = rows.Orders
 	} else if ledger != rows {
-		l.unsound = true
-		l.warn("/ledger says %d orders and %d cents, but the rows are %d orders and %d cents", ledger.Orders, ledger.TotalCents, rows.Orders, rows.TotalCents)
+		l.spoil("/ledger says %d orders and %d cents, but the rows are %d orders and %d cents", ledger.Orders, ledger.TotalCents, rows.Orders, rows.TotalCents)
 	}
-	l.warnOfStrangers(strangers, "orders")
+	l.checkUnasked(unasked, "orders")
 	return ids, nil
 }
 
-func (l *laneRound) joinCharges(ctx context.Context, lane *report.Lane) error {
-	strangers := 0
+// joinCharges returns the orders that have a charge.
+func (l *laneRound) joinCharges(ctx context.Context, lane *report.Lane) (map[shop.OrderID]bool, error) {
+	charged := map[shop.OrderID]bool{}
+	unasked := 0
 	err := l.auditor.eachCharge(ctx, l.auditorToken, func(charge shop.Charge) {
 		lane.Charges++
+		charged[charge.Order] = true
 		if intent := l.intent(charge.Intent); intent != nil && (l.guest() || charge.AmountCents == l.draftOf(intent).AmountCents) {
 			intent.Charges++
 		} else {
-			strangers++
+			unasked++
 		}
 	})
-	l.warnOfStrangers(strangers, "charges")
-	return err
+	l.checkUnasked(unasked, "charges")
+	return charged, err
 }
 
 // guest reports a lane whose orders may have any contents.
 func (l *laneRound) guest() bool { return l.claims.Guest != nil }
 
-// warnOfStrangers leaves those of a guest to warnOfGuest, which knows their attempts.
-func (l *laneRound) warnOfStrangers(count int, what string) {
-	if count > 0 && !l.guest() {
+// checkUnasked raises the alarm about rows that no intent asked for. A guest's are left to
+// warnOfGuest, which knows their attempts.
+func (l *laneRound) checkUnasked(count int, what string) {
+	switch {
+	case count == 0 || l.guest():
+	case l.settings.Client.Via == "":
+		l.spoil("%d %s are not what any intent asked for", count, what)
+	default:
 		l.unsound = true
 		l.warn("%d %s are not what any intent asked for; a proxy must pass on the body and %s unchanged", count, what, shop.HeaderAttempt)
 	}
@@ -112,7 +125,7 @@ func (l *laneRound) intent(number int) *Intent {
 }
 
 func (l *laneRound) draftOf(intent *Intent) shop.Draft {
-	asked := draft(l.scenario.Load, l.scenario.Seed, arrival{number: int(intent.Number), purchase: int(intent.purchase)})
+	asked := draft(l.scenario.Load, l.scenario.Seed, arrival{number: intent.Number, purchase: intent.purchase})
 	asked.Tenant = l.claims.Tenant
 	return asked
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/retrylab/retrylab/internal/fault"
 	"github.com/retrylab/retrylab/internal/lane"
 	"github.com/retrylab/retrylab/internal/report/metrics"
+	"github.com/retrylab/retrylab/internal/report/stall"
 	"github.com/retrylab/retrylab/internal/report/tally"
 	"github.com/retrylab/retrylab/internal/server"
 	"github.com/retrylab/retrylab/internal/shop"
@@ -18,11 +19,8 @@ import (
 
 const (
 	// maxInFlight, shared out among the lanes, bounds memory under overload. An arrival that
-	// finds no room waits, and its wait counts as lag and as latency.
+	// is beyond it waits, and its wait counts as lag and as latency.
 	maxInFlight = 6000
-	// limitPerIntent of GOMEMLIMIT allows one intent in flight. With a connection of its own it takes
-	// about 50 KiB, but only a while after it began, which is too late for heap.Full alone.
-	limitPerIntent = 128 << 10
 	// maxLag is how far behind the generator may fall before it gives the round up.
 	maxLag = 5 * time.Minute
 	// openEndedLimit is how long after the last arrival a client with no deadline may go on.
@@ -51,17 +49,27 @@ type laneRound struct {
 	intents  []Intent
 	cutShort bool
 	sealed   tallies
+	lags     stall.Log
 	warnings []string
-	// unsound means that the figures cannot be vouched for, so the round cannot pass.
+	// spoiled says why the figures are not the lane's own doing.
+	spoiled []string
+	// unsound means that the user's proxy made the figures meaningless, so the round fails.
 	unsound bool
 }
 
 func (l *laneRound) warn(format string, values ...any) {
-	warning := fmt.Sprintf(format, values...)
-	if !l.guest() {
-		warning = "lane " + l.name + ": " + warning
+	l.warnings = append(l.warnings, l.named(fmt.Sprintf(format, values...)))
+}
+
+func (l *laneRound) spoil(format string, values ...any) {
+	l.spoiled = append(l.spoiled, l.named(fmt.Sprintf(format, values...)))
+}
+
+func (l *laneRound) named(text string) string {
+	if l.guest() {
+		return text
 	}
-	l.warnings = append(l.warnings, warning)
+	return "lane " + l.name + ": " + text
 }
 
 // services lists those that the lane uses, in the order in which they are sealed.

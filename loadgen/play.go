@@ -3,15 +3,13 @@ package loadgen
 import (
 	"context"
 	"errors"
+	"sync"
 	"time"
 
 	"github.com/retrylab/retrylab/internal/fault"
-	"github.com/retrylab/retrylab/internal/heap"
 	"github.com/retrylab/retrylab/internal/server"
 	"github.com/retrylab/retrylab/internal/shop"
 )
-
-const shortSleep = 10 * time.Millisecond
 
 var errOverdue = errors.New("overdue")
 
@@ -20,19 +18,19 @@ var errOverdue = errors.New("overdue")
 func (l *laneRound) play(ctx context.Context, arrived func()) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	inFlight := newCrew()
-	room := l.rooms.For(l.claims.LaneID, new(l.mostInFlight()))
+	var inFlight sync.WaitGroup
+	slots := l.slots.For(l.claims.LaneID, new(max(maxInFlight/len(l.lanes), 1)))
 	count := l.scenario.Load.Intents()
 	l.intents = make([]Intent, 0, count) // never regrown: each running intent holds its place
 	for a := range arrivals(l.scenario.Load, l.scenario.Seed) {
-		if !l.await(a, room) {
+		if !l.await(a, slots) {
 			break
 		}
-		l.intents = append(l.intents, Intent{Number: int32(a.number), purchase: int32(a.purchase)})
+		l.intents = append(l.intents, Intent{Number: a.number, purchase: a.purchase})
 		intent := &l.intents[a.number-1]
 		l.figures.began(a.due)
 		inFlight.Go(func() {
-			defer func() { <-room }()
+			defer func() { <-slots }()
 			l.place(ctx, a, intent)
 			l.ended.Add(1)
 		})
@@ -46,41 +44,22 @@ func (l *laneRound) play(ctx context.Context, arrived func()) {
 	}
 }
 
-func (l *laneRound) mostInFlight() int {
-	return max(int(min(maxInFlight, heap.Limit()/limitPerIntent))/len(l.lanes), 1)
-}
-
-// await waits until an arrival is due and has room. It reports false if the arrivals are to stop.
-func (l *laneRound) await(a arrival, room chan<- struct{}) bool {
+// await waits until an arrival is due and has a slot. It reports false if the arrivals are to stop.
+func (l *laneRound) await(a arrival, slots chan<- struct{}) bool {
 	early := time.Until(l.claims.Start.Add(a.due))
 	if early < -maxLag {
-		l.warn("the load generator fell %s behind, and gave up the rest of the round", maxLag)
+		l.spoil("the load generator fell %s behind, and gave up the rest of the round", maxLag)
 		return false
 	}
-	if l.arriving.Err() != nil || l.expired() || !l.sleep(early) {
+	if l.expired() || fault.Wait(l.arriving, early) != nil || l.arriving.Err() != nil {
 		return false
-	}
-	for heap.Full(len(room) * len(l.lanes)) {
-		if !l.sleep(shortSleep) {
-			return false
-		}
 	}
 	select {
-	case room <- struct{}{}:
+	case slots <- struct{}{}:
 		return true
 	case <-l.arriving.Done():
 		return false
 	}
-}
-
-// sleep reports false if the arrivals are stopped meanwhile. A short sleep is not worth a timer
-// that can be stopped.
-func (l *laneRound) sleep(d time.Duration) bool {
-	if d > shortSleep {
-		return fault.Wait(l.arriving, d) == nil
-	}
-	time.Sleep(d)
-	return l.arriving.Err() == nil
 }
 
 // seal closes the round at each service in turn, so that nothing can reach one that is sealed.
@@ -92,18 +71,16 @@ func (l *laneRound) seal(ctx, waiting context.Context) {
 	}
 	limit := sealLimit + time.Duration(max(l.settings.Gateway.Deadline, l.settings.Orders.Deadline))
 	l.sealed = tallies{}
-	l.warnOfShortage(shop.Loadgen, l.recorder.Tally())
+	l.checkShortage(shop.Loadgen, l.recorder.Tally())
 	for _, service := range l.services() {
 		_, _ = l.control(waiting, service, drain, limit) // the seal cuts off what is left, and counts it
 		counts, err := l.control(ctx, service, server.SealRound, limit)
 		l.sealed[service] = counts
-		l.warnOfShortage(service, counts)
+		l.checkShortage(service, counts)
 		if err != nil {
-			l.unsound = true
-			l.warn("%s could not be sealed, so its counts are missing and orders may yet come: %v", service, err)
+			l.spoil("%s could not be sealed, so its counts are missing and orders may yet come: %v", service, err)
 		} else if counts.Partial {
-			l.unsound = true
-			l.warn("%s was restarted during the round, so its own counts are too low; the ledger's are exact", service)
+			l.spoil("%s was restarted during the round, so its own counts are too low; the ledger's are exact", service)
 		}
 	}
 }

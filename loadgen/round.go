@@ -40,6 +40,7 @@ type Round struct {
 	lanes    []*laneRound
 
 	interferenceBefore tally.Interference
+	watcher            watcher
 	// arriving ends when no more intents are to begin.
 	arriving     context.Context
 	stopArrivals context.CancelFunc
@@ -76,8 +77,10 @@ func (g *Generator) Start(ctx context.Context, s *scenario.Scenario, options Opt
 	}
 	r.arriving, r.stopArrivals = context.WithCancel(ctx)
 	r.sealing, r.stopSealing = context.WithCancel(context.WithoutCancel(ctx))
+	r.watchStalls(r.sealing)
 	go func() {
 		defer close(r.played)
+		defer r.watcher.stop()
 		if s.Crashes() {
 			r.playInTurn(ctx)
 		} else {

@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"slices"
 	"time"
+
+	"github.com/retrylab/retrylab/internal/report"
+	"github.com/retrylab/retrylab/retry"
 )
 
 // Spotlight chooses the intent whose traces best show how the lanes differ, among those for
@@ -19,23 +22,24 @@ func (r *Result) Spotlight(usable func(*Intent) bool) int {
 		if slices.ContainsFunc(across, func(intent *Intent) bool { return intent.span == nil || !usable(intent) }) {
 			continue
 		}
-		if score := interest(across, int(across[0].Number) > beforeAftermath); best == 0 || score > bestScore {
+		if score := interest(across, across[0].Number > beforeAftermath); best == 0 || score > bestScore {
 			best, bestScore = i+1, score
 		}
 	}
 	return best
 }
 
-// fate is what a reader would call the outcome of an intent.
-type fate struct {
-	belief, stop             uint8
-	orders, charges          int32
+// outcome is how an intent ended, without the details that a reader would not tell apart.
+type outcome struct {
+	belief                   report.Belief
+	stop                     retry.Stop
+	orders, charges          int
 	replayed, pending, found bool
 	timedOut                 [4]bool
 }
 
-func fateOf(intent *Intent) fate {
-	f := fate{
+func outcomeOf(intent *Intent) outcome {
+	f := outcome{
 		belief: intent.belief, stop: intent.stop, orders: min(intent.Orders, 2), charges: min(intent.Charges, 2),
 		replayed: intent.Replayed && intent.Orders < 2, pending: intent.Pending, found: len(intent.Findings()) > 0,
 	}
@@ -45,15 +49,15 @@ func fateOf(intent *Intent) fate {
 	return f
 }
 
-// interest is highest where the lanes' fates differ and something went wrong. Among equals it
+// interest is highest where the lanes' outcomes differ and something went wrong. Among equals it
 // prefers a remedy that worked, and then the fewest attempts, which draw the shortest waterfalls.
 // Where every lane ends alike, it is the time that tells them apart. A difference that has outlasted
 // the faults beats all of that.
 func interest(across []*Intent, aftermath bool) (score int) {
-	fates, wrong := map[fate]bool{}, 0
+	outcomes, wrong := map[outcome]bool{}, 0
 	for _, intent := range across {
-		f, retried := fateOf(intent), intent.Attempts > 1
-		fates[f] = true
+		f, retried := outcomeOf(intent), intent.Attempts > 1
+		outcomes[f] = true
 		if f.found || f.pending {
 			wrong++
 		}
@@ -63,15 +67,15 @@ func interest(across []*Intent, aftermath bool) (score int) {
 		if retried && intent.kept {
 			score += 100
 		}
-		score -= int(intent.Attempts)
+		score -= intent.Attempts
 	}
-	if len(fates) > 1 && aftermath {
+	if len(outcomes) > 1 && aftermath {
 		score += 5000
 	}
-	if len(fates) == 1 {
+	if len(outcomes) == 1 {
 		byLatency := func(a, b *Intent) int { return cmp.Compare(a.Latency, b.Latency) }
 		gap := slices.MaxFunc(across, byLatency).Latency - slices.MinFunc(across, byLatency).Latency
 		score += min(int(gap/(250*time.Millisecond)), 50)
 	}
-	return score + 1000*len(fates) + 500*min(wrong, 1) + 50*wrong
+	return score + 1000*len(outcomes) + 500*min(wrong, 1) + 50*wrong
 }

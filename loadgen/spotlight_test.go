@@ -14,9 +14,9 @@ import (
 )
 
 func TestTheSpotlightFallsWhereTheLanesDiffer(t *testing.T) {
-	confirmed := func(attempts uint8, orders int32, latency time.Duration) Intent {
+	confirmed := func(attempts, orders int, latency time.Duration) Intent {
 		intent := Intent{Attempts: attempts, Orders: orders, Latency: latency, kept: true, span: new(trace.SpanContext)}
-		intent.setEnd(report.Confirmed, retry.StopConfirmed)
+		intent.belief, intent.stop = report.Confirmed, retry.StopConfirmed
 		return intent
 	}
 	plain, retried := confirmed(1, 1, 0), confirmed(2, 1, 0)

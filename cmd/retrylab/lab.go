@@ -11,7 +11,6 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/retrylab/retrylab/internal/heap"
 	"github.com/retrylab/retrylab/internal/launch"
 	"github.com/retrylab/retrylab/internal/launch/datadir"
 	"github.com/retrylab/retrylab/internal/scenario"
@@ -50,7 +49,6 @@ func (c *labCmd) Validate() error {
 }
 
 func (c *labCmd) Run(ctx context.Context, term terminal) error {
-	heap.Pace(heap.Generator())
 	s, err := scenario.OpenLive(c.Scenario)
 	if err != nil {
 		return exitWith(exitUsage, err)

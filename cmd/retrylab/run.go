@@ -8,7 +8,6 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/retrylab/retrylab/internal/heap"
 	"github.com/retrylab/retrylab/internal/lane"
 	"github.com/retrylab/retrylab/internal/launch"
 	"github.com/retrylab/retrylab/internal/report"
@@ -47,7 +46,6 @@ func (c *runCmd) Validate() error {
 }
 
 func (c *runCmd) Run(ctx context.Context, term terminal) error {
-	heap.Pace(heap.Generator())
 	s, err := c.load()
 	if err != nil {
 		return exitWith(exitUsage, err)

@@ -8,12 +8,13 @@ import (
 	"os"
 	"time"
 
-	"github.com/retrylab/retrylab/internal/heap"
 	"github.com/retrylab/retrylab/internal/lane"
 	"github.com/retrylab/retrylab/internal/launch/stack"
+	"github.com/retrylab/retrylab/internal/report/tally"
 	"github.com/retrylab/retrylab/internal/server"
 	"github.com/retrylab/retrylab/internal/server/serve"
 	"github.com/retrylab/retrylab/internal/shop"
+	"github.com/retrylab/retrylab/internal/shop/database"
 	"github.com/retrylab/retrylab/internal/tracing/telemetry"
 	"github.com/retrylab/retrylab/services/gateway"
 	"github.com/retrylab/retrylab/services/orders"
@@ -35,8 +36,8 @@ type gatewayCmd struct {
 }
 
 func (c *gatewayCmd) Run(ctx context.Context, term terminal) error {
-	return c.serve(ctx, term, shop.Gateway, c.Listen, c.TLSListen, func(_ context.Context, p server.Process) (http.Handler, func() error, error) {
-		return gateway.New(p, string(c.Orders)), func() error { return nil }, nil
+	return c.serve(ctx, term, shop.Gateway, c.Listen, c.TLSListen, func(_ context.Context, p server.Process) (http.Handler, *database.DB, error) {
+		return gateway.New(p, string(c.Orders)), nil, nil
 	})
 }
 
@@ -47,7 +48,7 @@ type ordersCmd struct {
 }
 
 func (c *ordersCmd) Run(ctx context.Context, term terminal) error {
-	return c.serve(ctx, term, shop.Orders, c.Listen, "", func(ctx context.Context, p server.Process) (http.Handler, func() error, error) {
+	return c.serve(ctx, term, shop.Orders, c.Listen, "", func(ctx context.Context, p server.Process) (http.Handler, *database.DB, error) {
 		db, err := ordersdb.Open(ctx, p.Data.File("orders.db"))
 		if err != nil {
 			return nil, nil, err
@@ -57,7 +58,7 @@ func (c *ordersCmd) Run(ctx context.Context, term terminal) error {
 			lane.NoIdempotency:   flawed.None(db),
 			lane.CheckThenInsert: flawed.CheckThenInsert(db),
 			lane.KeyAfterOrder:   flawed.KeyAfterOrder(db),
-		}}), db.Close, nil
+		}}), db.File(), nil
 	})
 }
 
@@ -67,12 +68,12 @@ type paymentsCmd struct {
 }
 
 func (c *paymentsCmd) Run(ctx context.Context, term terminal) error {
-	return c.serve(ctx, term, shop.Payments, c.Listen, "", func(ctx context.Context, p server.Process) (http.Handler, func() error, error) {
+	return c.serve(ctx, term, shop.Payments, c.Listen, "", func(ctx context.Context, p server.Process) (http.Handler, *database.DB, error) {
 		db, err := paymentsdb.Open(ctx, p.Data.File("payments.db"))
 		if err != nil {
 			return nil, nil, err
 		}
-		return payments.New(p, db), db.Close, nil
+		return payments.New(p, db), db.File(), nil
 	})
 }
 
@@ -82,12 +83,11 @@ type serviceFlags struct {
 	OTLP  string `name:"otlp" hidden:"" env:"-" help:"The parent's receiver of spans."`
 }
 
-// builder makes a service's handler, and the function that closes what the handler uses.
-type builder func(context.Context, server.Process) (http.Handler, func() error, error)
+// builder makes a service's handler, and opens its database if it has one.
+type builder func(context.Context, server.Process) (http.Handler, *database.DB, error)
 
 // serve runs a service until ctx ends.
 func (f serviceFlags) serve(ctx context.Context, term terminal, service shop.Service, listen, tlsListen address, build builder) (err error) {
-	heap.Pace(heap.Service())
 	var bound stack.Addresses
 	if f.Child {
 		ctx = stack.WithParent(ctx)
@@ -109,12 +109,16 @@ func (f serviceFlags) serve(ctx context.Context, term terminal, service shop.Ser
 		return err
 	}
 	defer stopTracing(ctx, process.Tracing)
-	handler, closeStore, err := build(ctx, process)
-	if err != nil {
+	parts := &serviceParts{tracing: process.Tracing}
+	process.Interference = parts.interference
+	var handler http.Handler
+	if handler, parts.db, err = build(ctx, process); err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, closeStore()) }()
-	listeners, err := listenOn(process, listen, tlsListen)
+	if parts.db != nil {
+		defer func() { err = errors.Join(err, parts.db.Close()) }()
+	}
+	listeners, err := parts.listen(process, listen, tlsListen)
 	if err != nil {
 		return err
 	}
@@ -132,12 +136,31 @@ func (f serviceFlags) serve(ctx context.Context, term terminal, service shop.Ser
 	return serve.Run(ctx, handler, process.Log, listeners...)
 }
 
-func listenOn(process server.Process, listen, tlsListen address) ([]net.Listener, error) {
+// serviceParts are the parts of a service that the machine can interfere with.
+type serviceParts struct {
+	tracing   *telemetry.Tracing
+	db        *database.DB
+	listeners []*serve.Listener
+}
+
+func (p *serviceParts) interference() tally.Interference {
+	total := tally.Interference{SpansDropped: int(p.tracing.Dropped()), SpansMissing: int(p.tracing.Missing())}
+	for _, listener := range p.listeners {
+		total.Refused += listener.Refused()
+	}
+	if p.db != nil {
+		health := p.db.Health()
+		total.FailedWrites, total.WriteError, total.SlowWrites = health.Failures, health.LastError, health.Slow
+	}
+	return total
+}
+
+func (p *serviceParts) listen(process server.Process, listen, tlsListen address) ([]net.Listener, error) {
 	if listen == "" {
 		return nil, exitWith(exitUsage, errors.New("--listen is empty; give a host and port, such as 127.0.0.1:18080"))
 	}
 	plain, err := serve.Listen("--listen", string(listen))
-	if err != nil || tlsListen == "" {
+	if p.listeners = append(p.listeners, plain); err != nil || tlsListen == "" {
 		return []net.Listener{plain}, err
 	}
 	certificate, err := process.Data.Certificate()
@@ -148,6 +171,7 @@ func listenOn(process server.Process, listen, tlsListen address) ([]net.Listener
 	if err != nil {
 		return nil, err
 	}
+	p.listeners = append(p.listeners, secure)
 	return []net.Listener{plain, serve.TLS(secure, certificate)}, nil
 }
 

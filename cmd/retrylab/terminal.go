@@ -1,14 +1,15 @@
 package main
 
 import (
-	"encoding/json"
 	"io"
 	"log/slog"
 	"os"
+	"time"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/term"
-
-	"github.com/retrylab/retrylab/internal/quiet"
+	"golang.org/x/time/rate"
 )
 
 // terminal is where a command prints: results on out, progress and logs on err.
@@ -28,11 +29,25 @@ func newTerminal() terminal {
 	}
 }
 
-func (t terminal) log() *slog.Logger { return slog.New(quiet.Handler(slog.NewTextHandler(t.err, nil))) }
+// log drops lines once they come too fast, so that a failure which every request meets, such as a
+// full disk, does not flood the terminal.
+func (t terminal) log() *slog.Logger {
+	return slog.New(slog.NewTextHandler(limitedWriter{t.err, rate.NewLimiter(rate.Every(2*time.Second), 5)}, nil))
+}
+
+type limitedWriter struct {
+	out   io.Writer
+	lines *rate.Limiter
+}
+
+func (w limitedWriter) Write(line []byte) (int, error) {
+	if !w.lines.Allow() {
+		return len(line), nil
+	}
+	return w.out.Write(line)
+}
 
 func printJSON[T any](out io.Writer, value T) error {
-	encoder := json.NewEncoder(out)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(value)
+	encoder := jsontext.NewEncoder(out, jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true))
+	return json.MarshalEncode(encoder, value, json.Deterministic(true))
 }

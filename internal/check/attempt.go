@@ -13,8 +13,6 @@ import (
 	"strconv"
 	"strings"
 	"time"
-
-	"github.com/tidwall/gjson"
 )
 
 // maxHeaderBytes is the room for an answer's headers and framing, beside its body.
@@ -144,12 +142,7 @@ func (e *endpoint) readResponse(reader *bufio.Reader) (answer, error) {
 		a.retryAfter = time.Duration(seconds) * time.Second
 	}
 	if a.accepted() && isJSON(a.body) {
-		switch id := gjson.Get(a.body, e.idPath); id.Type {
-		case gjson.String:
-			a.id = id.Str
-		case gjson.Number:
-			a.id = id.Raw // as a float, two long ids could become one
-		}
+		a.id = scalarAt(a.body, e.idPath)
 	}
 	return a, nil
 }

@@ -1,15 +1,14 @@
 package check
 
 import (
-	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/tidwall/gjson"
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 const (
@@ -49,7 +48,7 @@ func readBodies(opts Options, contentType string) (bodies, error) {
 		}
 	}
 	if isJSON(text) {
-		if reordered := reorder(gjson.Parse(text), reorderDepth); reordered != text {
+		if reordered := reorder(text, reorderDepth); reordered != text {
 			b.reordered = &body{"the reordered body", reordered}
 		}
 	}
@@ -75,7 +74,7 @@ func readBody(path, contentType string) (string, error) {
 	looksLikeJSON := strings.HasPrefix(trimmed, "{") || strings.HasPrefix(trimmed, "[")
 	switch {
 	case looksLikeJSON && (contentType == "" || strings.HasPrefix(contentType, jsonType)):
-		if err := json.Unmarshal([]byte(text), new(json.RawMessage)); err != nil {
+		if err := json.Unmarshal([]byte(text), new(jsontext.Value), lenient()); err != nil {
 			return "", fmt.Errorf("%s is not valid JSON: %w", path, err)
 		}
 	case contentType == "" || strings.HasPrefix(contentType, formType):
@@ -85,68 +84,22 @@ func readBody(path, contentType string) (string, error) {
 	return text, nil
 }
 
-func isJSON(text string) bool { return json.Valid([]byte(text)) }
-
-// canonical is the same for JSON texts that differ only in order and spacing.
-func canonical(text string) string {
-	if !isJSON(text) {
-		return text
-	}
-	return gjson.Get(text, `@pretty:{"sortKeys":true,"indent":""}|@ugly`).Raw
-}
-
-// compact puts JSON on one line, and leaves other text alone.
-func compact(text string) string {
-	var line bytes.Buffer
-	if json.Compact(&line, []byte(text)) != nil {
-		return text
-	}
-	return line.String()
-}
-
-// reorder respaces a value and reverses the members of its objects. Names and scalars keep
-// their bytes.
-func reorder(value gjson.Result, depth int) string {
-	if depth == 0 || value.Type != gjson.JSON {
-		return strings.TrimSpace(value.Raw)
-	}
-	var parts []string
-	if value.IsArray() {
-		for _, element := range value.Array() {
-			parts = append(parts, reorder(element, depth-1))
-		}
-		return "[ " + strings.Join(parts, ", ") + " ]"
-	}
-	names := map[string]bool{}
-	for name, member := range value.ForEach {
-		names[name.Str] = true
-		parts = append(parts, name.Raw+" : "+reorder(member, depth-1))
-	}
-	// Where a name is repeated, the order decides which value counts.
-	if len(names) == len(parts) {
-		slices.Reverse(parts)
-	}
-	return "{ " + strings.Join(parts, ", ") + " }"
-}
-
 // A field is a top-level member of a JSON object or a form.
 type field struct {
 	name, value string
-	offset      int // of value in the body
+	rawName     string // as JSON has it, with its quotes
+	offset      int    // of value in the body
 }
 
 func fields(text string) []field {
-	var found []field
 	if isJSON(text) {
-		for name, value := range gjson.Parse(text).ForEach {
-			found = append(found, field{name.Str, value.Raw, value.Index})
-		}
-		return found
+		return members(text)
 	}
+	var found []field
 	offset := 0
 	for pair := range strings.SplitSeq(text, "&") {
 		name, value, _ := strings.Cut(pair, "=")
-		found = append(found, field{name, value, offset + len(name) + 1})
+		found = append(found, field{name: name, value: value, offset: offset + len(name) + 1})
 		offset += len(pair) + 1
 	}
 	return found

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tidwall/gjson"
 	"golang.org/x/text/encoding/unicode"
 	"pgregory.net/rapid"
 )
@@ -118,10 +117,21 @@ func jsonText(depth int) *rapid.Generator[string] {
 func TestReorderingKeepsTheMeaning(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		text := jsonText(3).Draw(t, "text")
-		reordered := reorder(gjson.Parse(text), 2)
+		reordered := reorder(text, 2)
 		var before, after any
 		if json.Unmarshal([]byte(text), &before) != nil || json.Unmarshal([]byte(reordered), &after) != nil || !reflect.DeepEqual(before, after) {
 			t.Fatalf("%s became %s", text, reordered)
 		}
 	})
+}
+
+func TestAnIDIsTheStringOrNumberAtItsPath(t *testing.T) {
+	const answer = `{"id":"a\u0062","data":{"id":12345678901234567890},"items":[{"id":null},{"id":"x"}]}`
+	for path, want := range map[string]string{
+		"id": "ab", "data.id": "12345678901234567890", "items.1.id": "x", "items.0.id": "", "items.2.id": "", "data": "", "id.id": "",
+	} {
+		if got := scalarAt(answer, path); got != want {
+			t.Errorf("%s is %q, want %q", path, got, want)
+		}
+	}
 }

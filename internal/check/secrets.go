@@ -3,7 +3,6 @@ package check
 import (
 	"cmp"
 	"encoding/base64"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"net/http"
@@ -12,6 +11,9 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 const (
@@ -82,7 +84,7 @@ func (s *secrets) mask(value string) {
 	if len(value) < minMasked {
 		return
 	}
-	quoted, _ := json.Marshal(value)
+	quoted, _ := json.Marshal(value, jsontext.EscapeForHTML(true), jsontext.EscapeForJS(true), lenient())
 	s.masked = append(s.masked, value, url.QueryEscape(value), string(quoted[1:len(quoted)-1]), strings.ReplaceAll(value, "/", `\/`))
 	if plain, err := url.QueryUnescape(value); err == nil {
 		s.masked = append(s.masked, plain)

@@ -13,7 +13,6 @@ import (
 	"github.com/retrylab/retrylab/internal/lane"
 	"github.com/retrylab/retrylab/internal/launch/datadir"
 	"github.com/retrylab/retrylab/internal/report/metrics"
-	"github.com/retrylab/retrylab/internal/report/pause"
 	"github.com/retrylab/retrylab/internal/report/tally"
 	"github.com/retrylab/retrylab/internal/server/serve"
 	"github.com/retrylab/retrylab/internal/shop"
@@ -27,6 +26,8 @@ type Process struct {
 	Signer  *lane.Signer
 	Tracing *telemetry.Tracing
 	Log     *slog.Logger
+	// Interference returns what the machine has done to the process since it started.
+	Interference func() tally.Interference
 	// Die ends the process at once, for a crash fault.
 	Die func()
 }
@@ -57,9 +58,6 @@ type Door[L Lane] struct {
 	// frozen is set by a crash: from then on nothing is handled and nothing is answered.
 	frozen atomic.Bool
 	room   *room
-	pauses *pause.Watch
-	// crowded is the listener's count, as of the load generator's last call.
-	crowded atomic.Int64
 
 	ordinary *round[L]
 	mu       sync.RWMutex
@@ -70,7 +68,7 @@ type Door[L Lane] struct {
 // New makes the door of a service. newLane is called once for each lane of each round.
 func New[L Lane](service shop.Service, process Process, newLane func(*lane.Claims, *tally.Recorder) L) *Door[L] {
 	d := &Door[L]{
-		Process: process, service: service, newLane: newLane, metrics: metrics.New(service), room: newRoom(), pauses: pause.Start(),
+		Process: process, service: service, newLane: newLane, metrics: metrics.New(service), room: newRoom(),
 		mux: http.NewServeMux(), allowed: map[string][]string{}, rounds: map[string]*round[L]{},
 	}
 	d.saved = d.takeSavedTallies()

@@ -10,7 +10,6 @@ import (
 
 	"github.com/retrylab/retrylab/internal/lane"
 	"github.com/retrylab/retrylab/internal/report/tally"
-	"github.com/retrylab/retrylab/internal/server/serve"
 	"github.com/retrylab/retrylab/internal/shop"
 )
 
@@ -52,7 +51,7 @@ func (d *Door[L]) newRound(claims *lane.Claims, start tally.Tally) *round[L] {
 	}
 	return &round[L]{
 		lane: d.newLane(claims, recorder), expires: claims.Expires, gate: newGate(), recorder: recorder, quota: newQuota(claims),
-		pages: semaphore.NewWeighted(maxPages), interferenceBefore: d.interference(),
+		pages: semaphore.NewWeighted(maxPages), interferenceBefore: d.Interference(),
 	}
 }
 
@@ -108,15 +107,8 @@ func (d *Door[L]) shrink(tenant string, r *round[L]) {
 
 func (d *Door[L]) tallyOf(r *round[L]) tally.Tally {
 	counts := r.recorder.Tally()
-	counts.Interference = counts.Plus(r.interferenceBefore, d.interference())
+	counts.Interference = counts.Plus(r.interferenceBefore, d.Interference())
 	return counts
-}
-
-func (d *Door[L]) interference() tally.Interference {
-	return tally.Interference{
-		SpansDropped: int(d.Tracing.Dropped()), SpansMissing: int(d.Tracing.Missing()),
-		Paused: d.pauses.Total(), Crowded: int(d.crowded.Load()),
-	}
 }
 
 func (d *Door[L]) routeControl() {
@@ -166,7 +158,6 @@ func (d *Door[L]) control(pattern string, act func(context.Context, *round[L], *
 			problem.Answer().Write(w)
 			return
 		}
-		d.crowded.Store(int64(serve.ConnectionOf(r).Crowded()))
 		round := d.roundOf(claims, pattern == OpenRound)
 		err := act(r.Context(), round, claims)
 		d.holdIfFrozen()

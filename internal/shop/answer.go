@@ -1,10 +1,13 @@
 package shop
 
 import (
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"strconv"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	jsonv1 "github.com/go-json-experiment/json/v1"
 )
 
 // Answer is a whole response. Handlers return one, so that a fault can drop, cut or drip it and
@@ -20,9 +23,9 @@ type Answer struct {
 
 // JSON makes an answer from a value that always encodes.
 func JSON[T any](status int, value T) Answer {
-	body, err := json.Marshal(value)
+	body, err := json.Marshal(value, json.Deterministic(true), jsontext.AllowInvalidUTF8(true), jsontext.EscapeForHTML(true), jsonv1.FormatDurationAsNano(true))
 	if err != nil {
-		panic(fmt.Sprintf("api: encoding %T: %v", value, err))
+		panic(fmt.Sprintf("shop: encoding %T: %v", value, err))
 	}
 	return Answer{Status: status, ContentType: "application/json", Body: append(body, '\n')}
 }

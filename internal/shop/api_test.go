@@ -34,6 +34,14 @@ func TestEachAnswerMeansWhatTheAPISays(t *testing.T) {
 func TestABodyThatCouldBeMisreadIsRefusedWithItsField(t *testing.T) {
 	for body, mentions := range map[string]string{
 		`{"amount_cents":1,"amount_cents":2}`:        "amount_cents is given twice",
+		`{"amount_cents":1,"book":null,"book":""}`:   "book is given twice",
+		`{"amount_cents":"1"`:                        "not JSON",
+		`{"amount_cents":1} {}`:                      "not JSON",
+		``:                                           "not JSON",
+		`null`:                                       "object",
+		`{"amount_cents":1.5}`:                       "amount_cents must be",
+		`{"amount_cents":{"a":1}}`:                   "amount_cents must be",
+		`{"amount_cents":1,"tenant":""}`:             "tenant must be the token's",
 		`{"Amount_Cents":1}`:                         "Amount_Cents",
 		`{"amount_cents":"1200"}`:                    "amount_cents",
 		`{"amount_cents":null}`:                      "amount_cents is required",
@@ -66,19 +74,19 @@ func TestAnyValidDraftDecodesToItself(t *testing.T) {
 	})
 }
 
-func TestAConfirmationGivesItsOrderAndNoPartOfOneDoes(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		order := shop.Order{ID: shop.OrderID(rapid.Int64Min(1).Draw(t, "id")), Draft: rapid.Make[shop.Draft]().Draw(t, "draft")}
-		body := shop.Stored(shop.Created, order).Body
-		if id, draft, err := shop.ReadConfirmation(body); id != order.ID || draft != order.Draft || err != nil {
-			t.Fatalf("%s gave %v, %+v, %v", body, id, draft, err)
+func TestABodyIsTakenAsPeopleWriteIt(t *testing.T) {
+	want := shop.Draft{Tenant: "demo", AmountCents: 1200, Quantity: 1}
+	for _, body := range []string{
+		`{"amount_cents":1200.0}`, `{"amount_cents":1.2e3,"tenant":"demo"}`, "\ufeff {\"amount_cents\":1200}\r\n",
+		`{"amount_cents":1200,"quantity":null,"tenant":null,"book":null,"synthetic":null}`,
+	} {
+		if got, problem := shop.DecodeDraft([]byte(body), "demo"); problem != nil || got != want {
+			t.Errorf("%s: %+v, %v", body, got, problem)
 		}
-		for _, bad := range []string{string(body[:rapid.IntRange(0, len(body)-2).Draw(t, "cut")]), `{}`, `{"id":7}`, `["O7"]`} {
-			if _, _, err := shop.ReadConfirmation([]byte(bad)); err == nil {
-				t.Fatalf("%s confirmed an order", bad)
-			}
-		}
-	})
+	}
+	if got, problem := shop.DecodeDraft([]byte(`{"amount_cents":1,"book":"\ud83d"}`), "demo"); problem != nil || got.Book != "\ufffd" {
+		t.Errorf("half of a surrogate pair gave %q, %v", got.Book, problem)
+	}
 }
 
 func FuzzDecodeDraft(f *testing.F) {

@@ -1,17 +1,19 @@
 // Package live sends the latest state of a page to all who watch it, as server-sent events.
-// A frame is encoded and compressed once, however many watch, and a slow viewer only skips frames.
+// A frame is encoded once, however many watch, and a slow viewer only skips frames.
 package live
 
 import (
-	"bytes"
-	"compress/flate"
-	"context"
+	"compress/gzip"
+	"errors"
 	"html/template"
+	"io"
 	"net/http"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"golang.org/x/sync/semaphore"
 
 	"github.com/retrylab/retrylab/internal/server/serve"
 )
@@ -19,7 +21,8 @@ import (
 const (
 	// MaxViewers is the most that one stream serves.
 	MaxViewers = 1000
-	gzipHeader = "\x1f\x8b\x08\x00\x00\x00\x00\x00\x00\xff"
+	// maxZipped viewers of a stream get it compressed. A compressor takes about a megabyte.
+	maxZipped = 64
 )
 
 // Stream is one page's frames. Serve it with serve.Run.
@@ -28,50 +31,37 @@ type Stream struct {
 	stallLimit time.Duration
 	viewers    atomic.Int32
 	latest     atomic.Pointer[frame]
-
-	mu       sync.Mutex // of publishers
-	deflater *flate.Writer
+	// compressors has a place for each viewer that gets gzip.
+	compressors *semaphore.Weighted
+	publishing  sync.Mutex
 }
 
 type frame struct {
-	html template.HTML
-	// deflated refers to no earlier frame and ends on a byte, so any frames in a row are a valid stream.
-	plain, deflated []byte
-	replaced        chan struct{}
+	html     template.HTML
+	event    []byte
+	replaced chan struct{}
 }
 
 // New makes a stream with no frame yet.
-func New() *Stream {
-	s := NewPlain()
-	s.deflater, _ = flate.NewWriter(nil, flate.BestSpeed) // fails only for an unknown level
-	return s
-}
+func New() *Stream { return newStream(maxZipped) }
 
-// NewPlain makes a stream that does not compress, for one of many small pages: a compressor takes
-// about a megabyte.
-func NewPlain() *Stream {
-	s := &Stream{stallLimit: 10 * time.Second}
+// NewPlain makes a stream that does not compress, for one of many small pages.
+func NewPlain() *Stream { return newStream(0) }
+
+func newStream(compressors int64) *Stream {
+	s := &Stream{stallLimit: 10 * time.Second, compressors: semaphore.NewWeighted(compressors)}
 	s.latest.Store(&frame{replaced: make(chan struct{})})
 	return s
 }
 
 // Publish makes html the latest frame, unless it is that already. It waits for no viewer.
 func (s *Stream) Publish(html template.HTML) {
-	plain := []byte("data: ")
-	plain = append(plain, strings.NewReplacer("\r\n", "\ndata: ", "\r", "\ndata: ", "\n", "\ndata: ").Replace(string(html))...)
-	plain = append(plain, "\n\n"...)
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if html == s.latest.Load().html {
-		return
+	event := "data: " + strings.NewReplacer("\r\n", "\ndata: ", "\r", "\ndata: ", "\n", "\ndata: ").Replace(string(html)) + "\n\n"
+	s.publishing.Lock()
+	defer s.publishing.Unlock()
+	if html != s.latest.Load().html {
+		close(s.latest.Swap(&frame{html, []byte(event), make(chan struct{})}).replaced)
 	}
-	var deflated bytes.Buffer
-	if s.deflater != nil {
-		s.deflater.Reset(&deflated)
-		_, _ = s.deflater.Write(plain) // a buffer takes everything
-		_ = s.deflater.Flush()
-	}
-	close(s.latest.Swap(&frame{html, plain, deflated.Bytes(), make(chan struct{})}).replaced)
 }
 
 // Latest returns the latest frame, with which a page can begin.
@@ -88,35 +78,27 @@ func (s *Stream) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	// The server's limit on reading a request would end the stream.
 	_ = control.SetReadDeadline(time.Time{})
 	w.Header().Set("Content-Type", "text/event-stream")
-	zipped := s.deflater != nil && strings.Contains(r.Header.Get("Accept-Encoding"), "gzip")
-	if zipped {
+	out, flush := io.Writer(w), control.Flush
+	if strings.Contains(r.Header.Get("Accept-Encoding"), "gzip") && s.compressors.TryAcquire(1) {
+		defer s.compressors.Release(1)
 		w.Header().Set("Content-Encoding", "gzip")
-		_, _ = w.Write([]byte(gzipHeader)) // a failure shows at the next write
+		zipper, _ := gzip.NewWriterLevel(w, gzip.BestSpeed) // fails only for an unknown level
+		defer zipper.Close()
+		out, flush = zipper, func() error { return errors.Join(zipper.Flush(), control.Flush()) }
 	}
 	for {
 		latest := s.latest.Load()
-		content := latest.plain
-		if zipped {
-			content = latest.deflated
-		}
 		_ = control.SetWriteDeadline(time.Now().Add(s.stallLimit)) // every server of ours supports it
-		if _, err := w.Write(content); err != nil || control.Flush() != nil {
+		if _, err := out.Write(latest.event); err != nil || flush() != nil {
 			return
 		}
 		_ = control.SetWriteDeadline(time.Time{})
-		if !await(r.Context(), stopping, latest.replaced) {
-			// The compressed stream has no proper end, and a browser connects again either way.
-			panic(http.ErrAbortHandler)
+		select {
+		case <-latest.replaced:
+		case <-r.Context().Done():
+			return
+		case <-stopping.Done():
+			return
 		}
 	}
-}
-
-func await(viewer, server context.Context, replaced <-chan struct{}) bool {
-	select {
-	case <-replaced:
-		return true
-	case <-viewer.Done():
-	case <-server.Done():
-	}
-	return false
 }

@@ -35,7 +35,7 @@ func newAudited(played *playing, result *loadgen.Result) *Audited {
 	return a
 }
 
-// Totals add up the rounds since the last edit.
+// Totals add up the rounds since the last edit, other than those that were spoiled.
 type Totals struct {
 	// Lanes is by name. Only the intents and the findings are filled in.
 	Lanes map[string]report.Lane
@@ -65,13 +65,13 @@ func (p *Player) keep(a *Audited, lesson int) {
 		p.kept = slices.Delete(p.kept, 0, 1)
 	}
 	state := &p.state
-	if a.Edition == state.Edition {
+	if a.Edition == state.Edition && len(a.Report.Spoiled) == 0 {
 		state.Totals = state.Totals.plus(a.Report)
 	}
 	if a.replaces(state.Latest) {
 		state.Latest = a
 	}
-	if state.First == nil || state.First.Report.Interrupted {
+	if state.First == nil || state.First.Report.Interrupted || len(state.First.Report.Spoiled) > 0 {
 		state.First = state.Latest
 	}
 }

@@ -3,7 +3,6 @@ package stack
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -12,6 +11,9 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/retrylab/retrylab/internal/fault"
 	"github.com/retrylab/retrylab/internal/shop"
@@ -25,7 +27,7 @@ const (
 	restartPause = time.Second
 )
 
-// child is one service, through all of its lives.
+// child is one service, across its restarts.
 type child struct {
 	options   Options
 	service   shop.Service
@@ -33,11 +35,11 @@ type child struct {
 	args      []string
 }
 
-// process is one life of a child.
+// process is one run of a child. Closing stdin tells it to stop.
 type process struct {
 	*os.Process
-	lifeline io.Closer
-	exited   chan struct{}
+	stdin  io.Closer
+	exited chan struct{}
 }
 
 func (c *child) start(ctx context.Context) (*process, error) {
@@ -49,7 +51,7 @@ func (c *child) start(ctx context.Context) (*process, error) {
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool { return strings.HasPrefix(strings.ToUpper(variable), "RETRYLAB_") })
 	cmd.Stderr = c.options.Stderr
 	cmd.SysProcAttr = OwnGroup()
-	lifeline, err := cmd.StdinPipe()
+	stdin, err := cmd.StdinPipe()
 	if err != nil {
 		return nil, err
 	}
@@ -60,14 +62,14 @@ func (c *child) start(ctx context.Context) (*process, error) {
 	if err := cmd.Start(); err != nil {
 		return nil, fmt.Errorf("starting %s: %w", c.service, err)
 	}
-	p := &process{Process: cmd.Process, lifeline: lifeline, exited: make(chan struct{})}
+	p := &process{Process: cmd.Process, stdin: stdin, exited: make(chan struct{})}
 
 	ctx, cancel := context.WithTimeout(ctx, startLimit)
 	defer cancel()
-	callOff := context.AfterFunc(ctx, func() { _ = p.Kill() })
-	var said announcement
-	err = json.NewDecoder(stdout).Decode(&said)
-	callOff()
+	cancelKill := context.AfterFunc(ctx, func() { _ = p.Kill() })
+	var announced announcement
+	err = json.UnmarshalDecode(jsontext.NewDecoder(stdout), &announced)
+	cancelKill()
 	go func() {
 		defer close(p.exited)
 		_ = cmd.Wait() // however it ended, it is started again
@@ -76,11 +78,11 @@ func (c *child) start(ctx context.Context) (*process, error) {
 		p.stop()
 		return nil, fmt.Errorf("%s did not start: %w", c.service, cmp.Or(ctx.Err(), errors.New(cmd.ProcessState.String())))
 	}
-	if err := said.failure(c.service); err != nil {
+	if err := announced.failure(c.service); err != nil {
 		p.stop()
 		return nil, err
 	}
-	c.addresses = said.Addresses
+	c.addresses = announced.Addresses
 	return p, nil
 }
 
@@ -106,7 +108,7 @@ func (c *child) supervise(ctx context.Context, p *process) {
 }
 
 func (p *process) stop() {
-	_ = p.lifeline.Close()
+	_ = p.stdin.Close()
 	defer time.AfterFunc(stopLimit, func() { _ = p.Kill() }).Stop()
 	<-p.exited
 }

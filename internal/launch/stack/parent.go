@@ -2,13 +2,15 @@ package stack
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"os/signal"
 	"syscall"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/retrylab/retrylab/internal/server/serve"
 	"github.com/retrylab/retrylab/internal/shop"
@@ -17,7 +19,7 @@ import (
 // Addresses are where a service listens.
 type Addresses struct{ Listen, TLSListen string }
 
-// announcement is the one line that a child prints: where it listens, or why it cannot.
+// announcement is the one JSON value that a child prints: where it listens, or why it cannot.
 type announcement struct {
 	Addresses
 	Error     string
@@ -40,12 +42,12 @@ func (a announcement) failure(service shop.Service) error {
 
 // Announce tells a child's parent where it listens, or that err kept it from starting.
 func Announce(addresses Addresses, err error) {
-	said := announcement{Addresses: addresses}
+	announced := announcement{Addresses: addresses}
 	if err != nil {
-		said.Error = err.Error()
-		said.ListenErr, _ = errors.AsType[*serve.ListenError](err)
+		announced.Error = err.Error()
+		announced.ListenErr, _ = errors.AsType[*serve.ListenError](err)
 	}
-	_ = json.NewEncoder(os.Stdout).Encode(said) // a parent that is gone needs no telling
+	_ = json.MarshalWrite(os.Stdout, announced, jsontext.AllowInvalidUTF8(true)) // a parent that is gone needs no telling
 }
 
 // WithParent returns a context that ends when a child's parent stops it or dies, however it died:

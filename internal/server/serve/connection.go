@@ -39,14 +39,6 @@ func (c *Connection) Idle() time.Duration {
 	return 0
 }
 
-// Crowded counts the times that the connection's listener has had no room for another.
-func (c *Connection) Crowded() int {
-	if counted, ok := beneathTLS(c.conn).(*conn); ok {
-		return int(counted.listener.crowded.Load())
-	}
-	return 0
-}
-
 // Reset closes the connection with a TCP reset.
 func (c *Connection) Reset() {
 	plain := beneathTLS(c.conn)

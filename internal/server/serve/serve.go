@@ -35,7 +35,7 @@ func (e *ListenError) Error() string {
 }
 
 // Listen listens on the address that flag gave. It bounds the connections that it lets in.
-func Listen(flag, address string) (net.Listener, error) {
+func Listen(flag, address string) (*Listener, error) {
 	bound, err := net.Listen("tcp", address)
 	if failure, ok := errors.AsType[*net.OpError](err); ok {
 		return nil, &ListenError{Flag: flag, Address: address, Reason: failure.Err.Error()}
@@ -43,7 +43,7 @@ func Listen(flag, address string) (net.Listener, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &listener{TCPListener: bound.(*net.TCPListener), longHeads: make(chan struct{}, maxLongHeads)}, nil
+	return &Listener{TCPListener: bound.(*net.TCPListener), limit: maxConnections}, nil
 }
 
 // LocalURL is how this machine reaches a listener, which may be bound to every interface.
@@ -71,7 +71,8 @@ func Run(ctx context.Context, handler http.Handler, log *slog.Logger, listeners 
 		MaxHeaderBytes: maxHeaderBytes,
 		HTTP2:          &http.HTTP2Config{MaxReadFrameSize: maxFrameBytes},
 		// What net/http logs is its callers' failed handshakes, which the lessons cause on purpose.
-		ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelDebug),
+		ErrorLog:  slog.NewLogLogger(log.Handler(), slog.LevelDebug),
+		ConnState: closeUnused(stopping),
 		ConnContext: func(ctx context.Context, conn net.Conn) context.Context {
 			return context.WithValue(ctx, connectionKey{}, &Connection{conn: conn, stopping: stopping})
 		},
@@ -79,13 +80,6 @@ func Run(ctx context.Context, handler http.Handler, log *slog.Logger, listeners 
 	server.Protocols.SetHTTP1(true)
 	server.Protocols.SetHTTP2(true)
 	server.Protocols.SetUnencryptedHTTP2(true)
-	closeIfUnused := closeUnused(stopping)
-	server.ConnState = func(c net.Conn, state http.ConnState) {
-		closeIfUnused(c, state)
-		if counted, ok := beneathTLS(c).(*conn); ok {
-			counted.enter(state)
-		}
-	}
 	for _, listener := range listeners {
 		group.Go(func() error {
 			if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {

@@ -42,6 +42,7 @@ type DB struct {
 	table   string
 	readers *sql.DB
 	writer  *writer
+	health  healthLog
 	close   func() error
 }
 

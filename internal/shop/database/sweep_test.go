@@ -38,7 +38,7 @@ func TestOpenDatabaseSweepsExpiredKeysAndPastRoundsByItself(t *testing.T) {
 func TestWriteWaitsForOneStepOfAPruningAtMost(t *testing.T) {
 	db := opened(t, newPath(t), notes())
 	must(t, db.Write(t.Context(), round("past", 4*sweepStep, time.Now())))
-	s, pruned := stall(t, db), make(chan error, 1)
+	s, pruned := block(t, db), make(chan error, 1)
 	s.answers = append(s.answers, pruned)
 	go func() { pruned <- db.Prune(t.Context(), "past") }()
 	eventually(t, "the pruning is queued", func() bool { return len(db.writer.queue) == 1 })

@@ -3,6 +3,7 @@ package database
 import (
 	"context"
 	"errors"
+	"time"
 )
 
 // ErrClosed is what a write gets once the database is closed.
@@ -19,7 +20,7 @@ const (
 )
 
 // Write has the writer run apply in a transaction, and returns nil once that is durable.
-// It waits for room in the queue until ctx ends; from then on ctx does not count.
+// It waits for a place in the queue until ctx ends; from then on ctx does not count.
 //
 // apply runs on the writer's goroutine. It runs again if a neighbour's failure undoes the
 // transaction, so it must change nothing outside it but its own result.
@@ -29,10 +30,12 @@ func (db *DB) Write(ctx context.Context, apply func(*Tx) error) error {
 
 // WriteAndHalt is Write, after which all writes still queued or yet to come get fault.ErrHalted.
 // A write that fails halts nothing.
-func (db *DB) WriteAndHalt(ctx context.Context, halt Halt, apply func(*Tx) error) error {
+func (db *DB) WriteAndHalt(ctx context.Context, halt Halt, apply func(*Tx) error) (err error) {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
+	began := time.Now()
+	defer func() { db.health.record(began, err) }()
 	w := db.writer
 	job := &job{apply: apply, halt: halt, done: make(chan error, 1)}
 	select {

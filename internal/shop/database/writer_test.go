@@ -21,7 +21,7 @@ type stalled struct {
 	answers []chan error
 }
 
-func stall(t *testing.T, db *DB) *stalled {
+func block(t *testing.T, db *DB) *stalled {
 	entered, resumed := make(chan struct{}), make(chan struct{})
 	enter := sync.OnceFunc(func() { close(entered) })
 	s := &stalled{t: t, db: db, resume: sync.OnceFunc(func() { close(resumed) })}
@@ -76,7 +76,7 @@ func TestQueuedWritesShareATransactionUpToTheGroupSize(t *testing.T) {
 	config := notes()
 	config.GroupSize = 3
 	db := opened(t, newPath(t), config)
-	s := stall(t, db)
+	s := block(t, db)
 	for range 6 {
 		s.queue(t.Context(), NoHalt, func(tx *Tx) error {
 			var committed string
@@ -90,7 +90,7 @@ func TestQueuedWritesShareATransactionUpToTheGroupSize(t *testing.T) {
 
 func TestFailedWriteIsUndoneAndSparesItsNeighbours(t *testing.T) {
 	db, failure := opened(t, newPath(t), notes()), errors.New("failed halfway")
-	s := stall(t, db)
+	s := block(t, db)
 	s.queue(t.Context(), NoHalt, note("before"))
 	s.queue(t.Context(), NoHalt, func(tx *Tx) error { return errors.Join(note("half")(tx), failure) })
 	s.queue(t.Context(), HaltAfterCommit, func(*Tx) error { return failure })
@@ -104,7 +104,7 @@ func TestWriteThatFailsTheCommitSparesItsNeighbours(t *testing.T) {
 	_, err := db.writer.tx.conn.ExecContext(t.Context(),
 		"PRAGMA foreign_keys = on; CREATE TABLE links (note REFERENCES notes DEFERRABLE INITIALLY DEFERRED)")
 	must(t, err)
-	s := stall(t, db)
+	s := block(t, db)
 	s.queue(t.Context(), NoHalt, note("before"))
 	s.queue(t.Context(), NoHalt, statement("INSERT INTO links VALUES (404)"))
 	s.queue(t.Context(), NoHalt, note("after"))
@@ -117,7 +117,7 @@ func TestWriteThatFailsTheCommitSparesItsNeighbours(t *testing.T) {
 func TestFullDatabaseFailsOnlyWhatDoesNotFitAndResumes(t *testing.T) {
 	db, large := opened(t, newPath(t), notes()), note(strings.Repeat("x", 1<<20))
 	must(t, db.Write(t.Context(), statement("PRAGMA max_page_count = 64")))
-	s := stall(t, db)
+	s := block(t, db)
 	s.queue(t.Context(), NoHalt, note("before"))
 	s.queue(t.Context(), NoHalt, large)
 	s.queue(t.Context(), NoHalt, note("after"))
@@ -133,7 +133,7 @@ func TestFullDatabaseFailsOnlyWhatDoesNotFitAndResumes(t *testing.T) {
 func TestQueuedWriteCommitsThoughItsCallerLeaves(t *testing.T) {
 	db := opened(t, newPath(t), notes())
 	ctx, leave := context.WithCancel(t.Context())
-	s := stall(t, db)
+	s := block(t, db)
 	s.queue(ctx, NoHalt, note("kept"))
 	leave()
 	s.expect(nil)
@@ -142,7 +142,7 @@ func TestQueuedWriteCommitsThoughItsCallerLeaves(t *testing.T) {
 
 func TestFullQueueHoldsCallersBackUntilTheyGiveUp(t *testing.T) {
 	db, late := opened(t, newPath(t), notes()), errors.New("too late")
-	s := stall(t, db)
+	s := block(t, db)
 	var queued sync.WaitGroup
 	for range queueSize {
 		queued.Go(func() { _ = db.Write(t.Context(), note("queued")) })
@@ -162,7 +162,7 @@ func TestHaltAnswersEveryWriteTruly(t *testing.T) {
 	for halt, want := range map[Halt]string{HaltBeforeCommit: "before", HaltAfterCommit: "before halting"} {
 		path := newPath(t)
 		db := opened(t, path, notes())
-		s := stall(t, db)
+		s := block(t, db)
 		s.queue(t.Context(), NoHalt, note("before"))
 		s.queue(t.Context(), halt, note("halting"))
 		s.queue(t.Context(), NoHalt, note("behind"))

@@ -34,3 +34,6 @@ func (db *DB) Close() error { return db.file.Close() }
 
 // Prune removes all of a round's tenant. It leaves an ordinary tenant alone.
 func (db *DB) Prune(ctx context.Context, tenant string) error { return db.file.Prune(ctx, tenant) }
+
+// File is the database beneath.
+func (db *DB) File() *database.DB { return db.file }

@@ -9,13 +9,15 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"golang.org/x/sync/semaphore"
 )
 
-// costlyPage is a shared lab's page that takes a second to draw, and a minute for its reader to take.
+// costlyPage is a shared lab's page that takes 4 s to draw, and a minute for its reader to take.
 func costlyPage(drawn *atomic.Int32) (ask func(key string) (status int)) {
-	l := &Lab{Config: Config{Key: "key", Log: slog.Default()}, templates: parseTemplates(), ration: newRation()}
-	handler := l.rationed(func(w http.ResponseWriter, _ *http.Request) {
-		time.Sleep(time.Second)
+	l := &Lab{Config: Config{Key: "key", Log: slog.Default()}, templates: parseTemplates(), drawing: semaphore.NewWeighted(1)}
+	handler := l.throttled(func(w http.ResponseWriter, _ *http.Request) {
+		time.Sleep(4 * time.Second)
 		drawn.Add(1)
 		w.WriteHeader(http.StatusOK)
 		time.Sleep(time.Minute)
@@ -28,7 +30,7 @@ func costlyPage(drawn *atomic.Int32) (ask func(key string) (status int)) {
 	}
 }
 
-func TestTheAudienceGetsAQuarterOfTheTimeHoweverManyAskAndHoweverSlowlyTheyRead(t *testing.T) {
+func TestTheAudienceGetsOnePageAtATimeHoweverManyAskAndHoweverSlowlyTheyRead(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var drawn, refused atomic.Int32
 		ask := costlyPage(&drawn)
@@ -57,7 +59,7 @@ func TestThePresenterWaitsForNoTurn(t *testing.T) {
 		for _, key := range []string{"", "", "key", "key"} {
 			asking.Go(func() { ask(key) })
 		}
-		time.Sleep(2 * time.Second)
+		time.Sleep(5 * time.Second)
 		if drawn.Load() != 3 {
 			t.Errorf("%d pages were drawn at once, want the presenter's two and one of the audience's", drawn.Load())
 		}

@@ -1,0 +1,142 @@
+package loadgen
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/retrylab/retrylab/internal/fault"
+	"github.com/retrylab/retrylab/internal/lane"
+	"github.com/retrylab/retrylab/internal/report"
+	"github.com/retrylab/retrylab/internal/report/stall"
+)
+
+// This file decides whether the machine's slowness could have changed a lane's results.
+// docs/limits.md gives the rule in words.
+
+// A delay is a stall, and what stalled.
+type delay struct {
+	stall.Stall
+	// what is a sentence with a place for the length, such as "orders stalled for %s".
+	what string
+}
+
+func (d delay) String() string { return fmt.Sprintf(d.what, d.Length.Round(10*time.Millisecond)) }
+
+func delays(what string, stalls []stall.Stall) (all []delay) {
+	for _, s := range stalls {
+		all = append(all, delay{s, what})
+	}
+	return all
+}
+
+// worst returns the longest of the delays that matter. One stall shows in several places, so all
+// must list causes before their effects: the first that is nearly as long is the one to name.
+func worst(all []delay, matters func(delay) bool) (found delay, ok bool) {
+	for _, d := range all {
+		if matters(d) && d.Length*3/4 > found.Length {
+			found, ok = d, true
+		}
+	}
+	return found, ok
+}
+
+// slownessIn says how the machine could have changed the results of a lane that began at start.
+// It returns "" if it could not have. shared are the rules of the whole round.
+func slownessIn(l *report.Lane, start time.Time, all []delay, shared []report.Expectation) string {
+	for _, limit := range firedLimits(l) {
+		cause, found := worst(all, func(d delay) bool {
+			// Three quarters, because a request waits in more places than the one that was measured.
+			return d.Length >= limit.slack(l)*3/4 && limit.firedNear(l, d.End.Sub(start), d.Length)
+		})
+		if found {
+			return fmt.Sprintf("%s, which could have made a %s timeout fire", cause, limit.length)
+		}
+	}
+	if timeouts := l.Timeouts.Client.Total() + l.Timeouts.Gateway.Total() + l.Timeouts.Orders.Total(); timeouts > 0 && !asksForWaiting(l) {
+		return fmt.Sprintf("requests timed out (%d) although no fault or work held them: the machine was too slow for this scenario's load and limits", timeouts)
+	}
+	failedOnLatency := func(e report.Expectation) bool { return !e.Passed && strings.Contains(e.Rule, "latency_ms") }
+	cause, found := worst(all, func(d delay) bool {
+		return d.Length >= 2*stall.Shortest && float64(d.Length.Milliseconds()) >= l.LatencyMs.Max/2
+	})
+	if found && slices.ContainsFunc(slices.Concat(l.Expect, shared), failedOnLatency) {
+		return cause.String() + ", which could have made a rule on latency fail"
+	}
+	return ""
+}
+
+// firedLimit is one of a lane's limits that ended at least one request.
+type firedLimit struct {
+	length time.Duration
+	// spansWork means that its clock runs while the services work.
+	spansWork bool
+	// timeline means that the lane's timeline has the seconds in which it fired.
+	timeline bool
+}
+
+func firedLimits(l *report.Lane) (fired []firedLimit) {
+	hop := func(policy lane.Policy, phases report.ByPhase, clocks report.ByClock, timeline bool) {
+		add := func(count int, limit lane.Limit, spansWork bool) {
+			if count > 0 && limit > 0 {
+				fired = append(fired, firedLimit{time.Duration(limit), spansWork, timeline})
+			}
+		}
+		add(min(clocks.Phase, phases.PoolWait), policy.Timeouts.PoolWait, false)
+		add(min(clocks.Phase, phases.Connect), policy.Timeouts.Connect, false)
+		add(min(clocks.Phase, phases.Server), policy.Timeouts.Server, true)
+		add(min(clocks.Phase, phases.BodyRead), policy.Timeouts.BodyRead, false)
+		add(clocks.Idle, policy.Timeouts.BodyIdle, false)
+		add(clocks.Attempt, policy.Timeouts.Attempt, true)
+		add(clocks.Deadline, policy.Deadline, true)
+	}
+	settings := l.Settings
+	hop(settings.Client.Policy, l.Timeouts.Client, l.TimeoutsByClock.Client, true)
+	hop(settings.Gateway.Policy, l.Timeouts.Gateway, l.TimeoutsByClock.Gateway, false)
+	if payment := settings.Orders.Payment; payment != nil {
+		hop(payment.Policy, l.Timeouts.Orders, l.TimeoutsByClock.Orders, false)
+	}
+	if l.Answers.Doubtful > 0 && settings.Orders.Deadline > 0 { // the order service's own deadline shows only as a 504
+		fired = append(fired, firedLimit{length: time.Duration(settings.Orders.Deadline), spansWork: true})
+	}
+	return fired
+}
+
+// slack is what the limit leaves after the lane's median work and delays. A wait that does not fit
+// is left out: the requests that meet it time out on any machine.
+func (f firedLimit) slack(l *report.Lane) time.Duration {
+	slack := f.length
+	spend := func(wait lane.Latency) {
+		if median := time.Duration(wait.P50); f.spansWork && median < slack {
+			slack -= median
+		}
+	}
+	spend(l.Settings.Orders.Work)
+	if l.Settings.Orders.Payment != nil {
+		spend(l.Settings.Payments.Work)
+	}
+	for _, setting := range l.Settings.Faults {
+		if setting.Enabled && setting.Kind == fault.Delay {
+			spend(setting.For)
+		}
+	}
+	return slack
+}
+
+// firedNear reports whether the limit may have fired during a stall that ended so long into the
+// round, or while the backlog cleared, which may take as long again.
+func (f firedLimit) firedNear(l *report.Lane, end, length time.Duration) bool {
+	first, last := int((end-length)/time.Second), int((end+length+f.length)/time.Second)
+	return !f.timeline || slices.ContainsFunc(l.Timeline, func(s report.Second) bool {
+		return s.Timeouts > 0 && s.Second >= first && s.Second <= last
+	})
+}
+
+// asksForWaiting reports whether anything in the lane itself could have used up a request's time.
+func asksForWaiting(l *report.Lane) bool {
+	s := l.Settings
+	return slices.ContainsFunc(l.Faults, func(f report.Fired) bool { return f.Fired > 0 }) ||
+		s.Orders.Work.P50 > 0 || (s.Orders.Payment != nil && s.Payments.Work.P50 > 0) ||
+		s.Client.Via != "" || l.Answers.Rejected > 0 // a proxy, or the backoff between futile retries
+}
