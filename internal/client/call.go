@@ -28,8 +28,8 @@ type Post struct {
 	KeylessOnce bool
 	// Accept, if set, may refuse a 2xx answer, which makes the attempt a doubtful one.
 	Accept func(shop.Answer) error
-	// Reconcile, if set, is asked before each attempt that follows a doubtful one. If it finds
-	// the effect, the call is confirmed and nothing is sent.
+	// Reconcile, if set, is asked after each failed attempt of a call that is in doubt. If it
+	// finds the effect, the call is confirmed. A Get under its context is part of the lane.
 	Reconcile func(context.Context) bool
 	// Observe, if set, is told of each attempt once it has ended.
 	Observe func(Attempt)
@@ -44,11 +44,29 @@ type Attempt struct {
 	Err error
 	// Doubtful means that it was not confirmed, yet may have had an effect.
 	Doubtful bool
+
+	outcome retry.Outcome // before the lane's `retry-on` is applied
+}
+
+// classify describes an attempt that ended with a whole answer, or else with err.
+func classify(began time.Time, response *http.Response, body []byte, err error) Attempt {
+	attempt := Attempt{Began: began, Err: err, outcome: retry.Classify(response, err)}
+	if err == nil {
+		attempt.Answer = shop.AnswerOf(response, body)
+	}
+	if err == nil && !attempt.Answer.OK() {
+		// The order API promises more than HTTP does: its 503, for one, means "no effect".
+		meaning := attempt.Answer.Meaning()
+		attempt.outcome.Err = attempt.Answer.Problem()
+		attempt.outcome.Doubtful, attempt.outcome.Retryable = meaning.Doubtful, meaning.Transient
+	}
+	attempt.Doubtful = attempt.outcome.Doubtful
+	return attempt
 }
 
 // Timeout returns the error of an attempt that a limit of the caller's own ended, or nil.
 func (a Attempt) Timeout() *phase.Error {
-	if failure, ok := errors.AsType[*phase.Error](a.Err); ok && failure.Timeout() {
+	if failure, ok := errors.AsType[*phase.Error](a.Err); ok && failure.Clock != "" {
 		return failure
 	}
 	return nil
@@ -77,15 +95,11 @@ func (c *Client) Post(ctx context.Context, post Post) Result {
 	policy.Rand = func(n int) float64 { return post.Claims.Seed.Draw(post.Path.Attempt(n), lane.ForJitter) }
 	result.Result = retry.Do(ctx, policy, func(ctx context.Context, n int) retry.Outcome {
 		key, body := post.Build(n)
+		from := origin{claims: post.Claims, path: post.Path.Attempt(n)}
 		attempt := c.send(ctx, &request{
-			route: post.Route, authorization: post.Authorization, key: key, body: body,
-			post: &post, number: n, path: post.Path.Attempt(n),
+			route: post.Route, authorization: post.Authorization, origin: from,
+			post: &post, key: key, body: body, number: n,
 		})
-		if attempt.Answer.OK() && post.Accept != nil {
-			if err := post.Accept(attempt.Answer); err != nil {
-				attempt.Answer, attempt.Err, attempt.Doubtful = shop.Answer{}, err, true
-			}
-		}
 		result.Last = attempt
 		if attempt.Doubtful {
 			result.LastDoubtful = attempt
@@ -93,44 +107,54 @@ func (c *Client) Post(ctx context.Context, post Post) Result {
 		if post.Observe != nil {
 			post.Observe(attempt)
 		}
-		outcome := c.judge(attempt)
+		outcome := c.applyRetryOn(attempt)
 		if post.KeylessOnce && len(key) == 0 && attempt.Doubtful {
 			outcome.Retryable = false
 		}
-		if result.LastDoubtful.Doubtful {
-			outcome.Reconcile = post.Reconcile
+		if result.LastDoubtful.Doubtful && post.Reconcile != nil {
+			outcome.Reconcile = func(ctx context.Context) bool { return post.Reconcile(InLane(ctx, from.claims, from.path)) }
 		}
 		return outcome
 	})
 	return result
 }
 
-// Get sends one request under the policy's limits. It meets no fault and joins no tally.
-// target is a path with its query.
+// origin is the lane and the attempt on whose behalf a request is sent. It is zero for a read that
+// is no part of a lane, such as the audit's.
+type origin struct {
+	claims *lane.Claims
+	path   shop.Path
+}
+
+type originKey struct{}
+
+// InLane returns a context under which a Get is part of a lane, on behalf of the attempt at path:
+// it meets the lane's connection faults, and its timeout and its new connection are counted.
+func InLane(ctx context.Context, claims *lane.Claims, path shop.Path) context.Context {
+	return context.WithValue(ctx, originKey{}, origin{claims, path})
+}
+
+// Get sends one request under the policy's limits. target is a path with its query.
 func (c *Client) Get(ctx context.Context, route, target, authorization string) Attempt {
 	if c.retries.Deadline > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = phase.WithDeadline(ctx, c.retries.Deadline)
 		defer cancel()
 	}
-	return c.send(ctx, &request{route: route, target: target, authorization: authorization})
+	from, _ := ctx.Value(originKey{}).(origin)
+	return c.send(ctx, &request{route: route, target: target, authorization: authorization, origin: from})
 }
 
-func (c *Client) judge(attempt Attempt) retry.Outcome {
-	if attempt.Answer.OK() {
-		return retry.Outcome{}
-	}
-	outcome := retry.Outcome{Err: attempt.Err, Doubtful: attempt.Doubtful, Retryable: slices.ContainsFunc(c.policy.RetryOn, attempt.is)}
-	outcome.Health = retry.Healthy
-	if attempt.is(lane.Transient) {
+// applyRetryOn lets the lane say which failures are repeated. The breaker still counts only the
+// transient ones.
+func (c *Client) applyRetryOn(attempt Attempt) retry.Outcome {
+	outcome := attempt.outcome
+	outcome.Doubtful, outcome.Health = attempt.Doubtful, retry.Healthy
+	if outcome.Retryable {
 		outcome.Health = retry.Unhealthy
 	}
-	if attempt.Err == nil {
-		outcome.Err = attempt.Answer.Problem()
-		outcome.RetryAfter = retry.ParseRetryAfter(attempt.Answer.RetryAfter, time.Now())
-	} else if failure, ok := errors.AsType[*phase.Error](attempt.Err); ok && failure.Canceled {
-		outcome.Retryable = true // nothing speaks against the request itself: the stop reason lies elsewhere
-	}
+	// A canceled attempt stays retryable, so that the call stops for the true reason.
+	outcome.Retryable = slices.ContainsFunc(c.policy.RetryOn, attempt.is) || errors.Is(attempt.Err, context.Canceled)
 	return outcome
 }
 
@@ -140,7 +164,7 @@ func (a Attempt) is(failure lane.Failure) bool {
 	case lane.Everything:
 		return true
 	case lane.Transient:
-		return a.Err != nil || a.Answer.Meaning().Transient
+		return a.outcome.Retryable
 	case lane.Unsent:
 		return a.Err != nil && !a.Doubtful
 	case lane.TimedOut:

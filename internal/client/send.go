@@ -3,7 +3,6 @@ package client
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -28,13 +27,13 @@ const maxAnswer = 8 << 20
 // request is one attempt. The layers beneath otelhttp find it in the context.
 type request struct {
 	route, target, authorization string
+	origin
 
 	// These are set for a POST only.
 	post   *Post
 	key    []string
 	body   []byte
 	number int
-	path   shop.Path
 
 	client *Client
 	began  time.Time
@@ -55,18 +54,22 @@ func (c *Client) send(ctx context.Context, r *request) Attempt {
 	if c.options.Resends {
 		attemptCtx = r.sends.Count(attemptCtx)
 	}
-	attempt := Attempt{Began: r.began}
-	attempt.Answer, attempt.Err = r.exchange(attemptCtx)
-	if attempt.Err != nil {
-		failure, known := errors.AsType[*phase.Error](attempt.Err)
-		attempt.Doubtful = !known || failure.Sent
-	} else if !attempt.Answer.OK() {
-		attempt.Doubtful = attempt.Answer.Meaning().Doubtful || r.sends.Hidden() > 0
+	began := r.began
+	response, body, err := r.exchange(attemptCtx) //nolint:bodyclose // exchange has closed it
+	attempt := classify(began, response, body, err)
+	if attempt.Answer.OK() && r.post != nil && r.post.Accept != nil {
+		if err := r.post.Accept(attempt.Answer); err != nil {
+			return classify(began, nil, nil, err)
+		}
+	}
+	if !attempt.Answer.OK() && r.sends.Hidden() > 0 {
+		attempt.Doubtful = true // the answer says nothing of the sends before the last
 	}
 	return attempt
 }
 
-func (r *request) exchange(ctx context.Context) (shop.Answer, error) {
+// exchange sends the request, and reads and closes the response's body.
+func (r *request) exchange(ctx context.Context) (*http.Response, []byte, error) {
 	method, target, _ := strings.Cut(r.route, " ")
 	var body io.Reader
 	if r.post != nil {
@@ -76,7 +79,7 @@ func (r *request) exchange(ctx context.Context) (shop.Answer, error) {
 	}
 	request, err := http.NewRequestWithContext(ctx, method, r.client.pool.url+target, body)
 	if err != nil {
-		return shop.Answer{}, err
+		return nil, nil, err
 	}
 	request.Pattern = r.route
 	request.Header["Authorization"] = []string{r.authorization}
@@ -89,22 +92,20 @@ func (r *request) exchange(ctx context.Context) (shop.Answer, error) {
 	}
 	response, err := r.client.pool.transport.RoundTrip(request)
 	if err != nil {
-		return shop.Answer{}, err
+		return nil, nil, err
 	}
 	defer response.Body.Close()
-	if r.post != nil && r.client.options.SkipBody {
-		if answer, taken := flawed.TrustStatus(response); taken {
-			return answer, nil
-		}
+	if r.post != nil && r.client.options.SkipBody && flawed.TrustStatus(response) {
+		return response, nil, nil
 	}
 	content, err := io.ReadAll(io.LimitReader(response.Body, maxAnswer+1))
 	if err != nil {
-		return shop.Answer{}, err
+		return nil, nil, err
 	}
 	if len(content) > maxAnswer {
-		return shop.Answer{}, fmt.Errorf("the answer has more than %d bytes", maxAnswer)
+		return nil, nil, fmt.Errorf("the answer has more than %d bytes", maxAnswer)
 	}
-	return shop.AnswerOf(response, content), nil
+	return response, content, nil
 }
 
 // propagate tells the next service what is left of the deadline or of the attempt's limit.
@@ -131,7 +132,7 @@ func annotating(next http.RoundTripper) http.RoundTripper {
 		if r.number > 1 {
 			r.span.SetAttributes(semconv.HTTPRequestResendCount(r.number - 1))
 		}
-		if r.path.Intent > 0 {
+		if r.post != nil && r.path.Intent > 0 {
 			r.span.SetAttributes(attr.Attempt.String(r.path.String()))
 		}
 		if deadline, ok := ctx.Deadline(); ok {
@@ -155,17 +156,24 @@ func annotating(next http.RoundTripper) http.RoundTripper {
 func (r *request) done(result phase.Result) {
 	if r.post != nil {
 		r.client.recorder.Attempt(result, r.span.SpanContext())
+	} else if r.claims != nil {
+		r.client.recorder.Request(result)
 	}
 	if hidden := r.sends.Hidden(); hidden > 0 {
 		r.span.SetAttributes(attr.HiddenResends.Int(hidden))
 	}
 }
 
-// dial plays the two connection faults, since no token reaches a service before a connect.
+// dial applies the connection faults. The caller has to, since no token reaches a service before
+// there is a connection.
 func dial(ctx context.Context, network, address string) (net.Conn, error) {
 	r, _ := ctx.Value(requestKey{}).(*request)
-	if r != nil && r.post != nil {
-		for place, f := range r.post.Claims.Drawn(r.client.to, r.path) {
+	if r != nil && r.claims != nil {
+		path := r.path
+		if r.post == nil {
+			path = path.Attempt(0).Attempt(1) // no POST has this path, so a lookup has its own draw
+		}
+		for place, f := range r.claims.Drawn(r.client.to, path) {
 			if fail := f.Kind.Dial(); fail != nil {
 				r.client.recorder.Fired(place, f.Kind)
 				trace.SpanFromContext(ctx).SetAttributes(attr.FaultKind.String(string(f.Kind)))

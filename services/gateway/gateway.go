@@ -51,6 +51,9 @@ func (f *forwarder) place(ctx context.Context, r *server.Request) shop.Answer {
 }
 
 func (f *forwarder) read(ctx context.Context, r *server.Request) shop.Answer {
+	if !r.Claims.Auditor {
+		ctx = client.InLane(ctx, r.Claims, r.Path)
+	}
 	attempt := f.orders.Get(ctx, r.HTTP.Pattern, r.HTTP.URL.RequestURI(), r.HTTP.Header.Get("Authorization"))
 	result := client.Result{Last: attempt}
 	if attempt.Doubtful {

@@ -31,8 +31,11 @@ func main() {
 		},
 	})
 	var orders sync.WaitGroup
+	inFlight := make(chan struct{}, 32) // more at once would only wait in the server's queue
 	for reference := 1; reference <= count; reference++ {
+		inFlight <- struct{}{}
 		orders.Go(func() {
+			defer func() { <-inFlight }()
 			if err := place(client, reference); err != nil {
 				log.Printf("reference %d is not confirmed: %v", reference, err)
 			}

@@ -145,13 +145,18 @@ func (r *Recorder) Attempt(result phase.Result, span trace.SpanContext) {
 	for i, p := range phases[:result.Reached] {
 		r.Metrics.Phases[p].Observe(result.Durations[i], span)
 	}
+	r.Request(result)
+}
+
+// Request records the new connection and the timeout of an attempt or a lookup that has ended.
+func (r *Recorder) Request(result phase.Result) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if result.Dialed {
 		r.tally.Connections++
 		r.Metrics.Connections.Inc()
 	}
-	if err := result.Err; err != nil && err.Timeout() {
+	if err := result.Err; err != nil && err.Clock != "" {
 		*r.tally.Timeouts.Of(err.Phase)++
 		*r.tally.Clocks.Of(err.Clock)++
 		r.Metrics.Timeouts[metrics.Timeout{Phase: err.Phase, Clock: err.Clock}].Inc()

@@ -1,5 +1,5 @@
-// Package client is the one client of all three hops. It turns a lane's policy into attempts, each
-// sent through otelhttp, a layer that annotates the CLIENT span, and phase.
+// Package client is how the load generator, the gateway and the order service call the next
+// service. It turns a lane's policy into attempts, each sent through otelhttp and phase.
 package client
 
 import (
@@ -21,7 +21,8 @@ import (
 	"github.com/retrylab/retrylab/retry"
 )
 
-// Hop is one process's way to the next service. It keeps each lane's pool, budget and breaker.
+// Hop is a service as one process calls it. It keeps each lane's pool, budget and breaker
+// from round to round.
 type Hop struct {
 	to       shop.Service
 	url      string
@@ -30,7 +31,7 @@ type Hop struct {
 	breakers *lane.Cache[lane.Breaker, *retry.Breaker]
 }
 
-// New makes the hop to the service at url.
+// New prepares to call the service at url.
 func New(to shop.Service, url string, provider trace.TracerProvider) *Hop {
 	return &Hop{
 		to:  to,
@@ -58,7 +59,7 @@ type Options struct {
 	SkipBody bool
 }
 
-// Client is one lane's use of the hop in one round.
+// Client makes one lane's calls to a service in one round.
 type Client struct {
 	to       shop.Service
 	policy   lane.Policy
@@ -146,6 +147,7 @@ func newPool(settings poolSettings, provider trace.TracerProvider) *pool {
 		HTTP2: settings.protocol == lane.HTTP2, Dial: dial, TracerProvider: provider,
 	}
 	config.Wrap = func(base *http.Transport) http.RoundTripper {
+		base.Proxy = nil               // a proxy from the environment would be part of every result
 		base.DisableCompression = true // no service compresses
 		if settings.resends {
 			return flawed.Resending(base)
