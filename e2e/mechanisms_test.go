@@ -179,7 +179,7 @@ lanes:
     client: {attempts: 2, deadline: 3s, timeouts: {server: 2s}, backoff: {kind: none}, reconcile: true, propagate: false}
     gateway: {on-cancel: finish, deadline: 4s, pool: {size: 1}}
     faults: [{at: orders, kind: drop-request}]
-    expect: [attempts == 1, timeouts.client.server == 1, timeouts.client.pool_wait == 0, stops.deadline == 1, belief.unknown == 1]
+    expect: [attempts == 1, lookups == 1, timeouts.client.server == 2, timeouts.client.pool_wait == 0, stops.deadline == 1, belief.unknown == 1]
 `)
 }
 

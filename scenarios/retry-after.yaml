@@ -12,8 +12,9 @@ story: |
   the reason `retry-after`.
 
   **Explain.** A backoff is the client's guess; `Retry-After`, on a 429 or a 503, is what the server
-  knows. Wait for the longer of the two. If the wait does not fit in the deadline, neither sleep
-  until the deadline nor come back early: fail now, while the caller has time to do something else.
+  knows. Wait at least that long, and add jitter, or all who were refused return together. If the
+  wait does not fit in the deadline, neither sleep until the deadline nor come back early: fail now,
+  while the caller has time to do something else.
 load: {rate: 20, duration: 1s}
 faults:
   - {at: orders, kind: status, status: 429, retry-after: 3s, until: 3s}
