@@ -16,7 +16,7 @@ import (
 	"github.com/retrylab/retrylab/internal/view"
 )
 
-const freshDuplicates = "#lane-fresh-key .headlines a[href*=duplicates]"
+const freshDuplicates = "#lane-fresh-key .headlines [data-figure=duplicates]"
 
 func TestBrowserAPerIntentKeyStopsTheDuplicates(t *testing.T) {
 	lab := startLab(t, gentle)
@@ -28,7 +28,7 @@ func TestBrowserAPerIntentKeyStopsTheDuplicates(t *testing.T) {
 	b.await(element(freshDuplicates + ".harm"))
 	b.click(freshDuplicates)
 	b.awaitText("#kept", "Traces were kept for")
-	for _, want := range []string{"fresh-key", "phase clock fired", "created O", "duplicate", "gateway", "orders"} {
+	for _, want := range []string{"fresh-key", "response timeout fired", "created O", "duplicate", "gateway", "orders"} {
 		b.awaitText(".waterfall", want)
 	}
 	b.awaitText(".waterfall .blamed", "server")
@@ -75,12 +75,12 @@ func TestBrowserShowsTheReportsFigures(t *testing.T) {
 		if !slices.Equal(got.Matrix, matrix) {
 			t.Errorf("%s: the page's matrix is %v, and the report's %v", l.Name, got.Matrix, matrix)
 		}
-		for label, want := range map[string]int{"duplicate": l.Duplicates, "orphan": l.Orphans, "replay": l.Replayed, "client: server": l.Timeouts.Client.Server} {
+		for label, want := range map[string]int{"duplicate": l.Duplicates, "orphan": l.Orphans, "replay": l.Replayed, "client timeouts: server phase": l.Timeouts.Client.Server} {
 			if got.Headlines[label] != view.Number(want) {
 				t.Errorf("%s: the page has %q %s, and the report %d", l.Name, got.Headlines[label], label, want)
 			}
 		}
-		for label, want := range map[string]int{"intents": l.Intents, "client's attempts": l.Attempts, "confirmed": l.Belief.Confirmed, "orders": l.Orders} {
+		for label, want := range map[string]int{"purchases": l.Intents, "client's attempts": l.Attempts, "confirmed": l.Belief.Confirmed, "orders": l.Orders} {
 			if got.Rows[label] != view.Number(want) {
 				t.Errorf("%s: the table has %q %s, and the report %d", l.Name, got.Rows[label], label, want)
 			}

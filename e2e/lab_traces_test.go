@@ -29,16 +29,12 @@ lanes:
 	opened := 0
 	for _, link := range regexp.MustCompile(`href="(/traces[^"]+)">(?:<b>)?(\d+)`).FindAllStringSubmatch(page, -1) {
 		want := fmt.Sprintf("kept for <b>%[1]s of %[1]s</b>", link[2])
-		if link[2] == "0" {
-			want = "nothing to trace"
-		} else {
-			opened++
-		}
-		if traces := lab.awaitPage(html.UnescapeString(link[1]), want); link[2] != "0" && strings.Count(traces, `class="card waterfall"`) != 3 {
+		opened++
+		if traces := lab.awaitPage(html.UnescapeString(link[1]), want); strings.Count(traces, `class="card waterfall"`) != 3 {
 			t.Errorf("%s does not show the intent in all three lanes", link[1])
 		}
 	}
-	if opened < 8 || !strings.Contains(page, "timeouts-gateway-server") {
+	if opened < 8 || !strings.Contains(page, "timeouts.gateway.server") {
 		t.Errorf("only %d figures opened traces, or none of the gateway's timeouts", opened)
 	}
 	for _, query := range []string{"", "?round=1&lane=lost&show=what", "?round=1&lane=who&show=lost", "?round=-1&lane=lost&show=lost"} {

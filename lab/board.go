@@ -6,7 +6,10 @@ import (
 	"net/http"
 	"slices"
 
+	"github.com/retrylab/retrylab/internal/report"
+	"github.com/retrylab/retrylab/internal/scenario"
 	"github.com/retrylab/retrylab/internal/shop"
+	"github.com/retrylab/retrylab/internal/view"
 	"github.com/retrylab/retrylab/internal/view/web"
 	"github.com/retrylab/retrylab/lab/player"
 )
@@ -22,10 +25,22 @@ type stage struct {
 	Edited bool
 }
 
+// Load says what each lane gets.
+func (s stage) Load() string {
+	load := s.Scenario.Load
+	if load.Arrivals == scenario.Burst {
+		return fmt.Sprintf("%s at once, every %s", view.Count(load.Intents(), "purchase", "purchases"), load.Duration)
+	}
+	return fmt.Sprintf("purchases at %v a second", load.Rate)
+}
+
 func sceneOf(state player.State) web.Scene {
-	scene := web.Scene{Scenario: state.Scenario, Totals: state.Totals.Lanes, History: state.History, Live: true}
+	scene := web.Scene{Plan: state.Scenario.Plan(), Totals: state.Totals.Lanes, History: state.History, Live: true}
 	if state.Latest != nil {
 		scene.First, scene.Latest, scene.Stale = state.First.Report, state.Latest.Report, state.Latest.Edition != state.Edition
+		scene.Link = func(lane string, figure report.Name) string {
+			return tracesPath(state.Latest.Report.Round, lane, figure)
+		}
 	}
 	return scene
 }
@@ -35,7 +50,7 @@ func (l *Lab) publishBoard() {
 	s.Story = web.NewStory(s.Scenario.Story)
 	scene := sceneOf(s.State)
 	if s.Hidden {
-		scene = web.Scene{Scenario: s.Scenario, Hidden: true}
+		scene = web.Scene{Plan: s.Scenario.Plan(), Hidden: true}
 		s.Latest, s.Story.Look, s.Story.Explain = nil, "", ""
 	}
 	s.Board = web.NewBoard(scene)
@@ -60,7 +75,7 @@ func (l *Lab) downloadReport(w http.ResponseWriter, r *http.Request) {
 	if scene.Stale {
 		scene.Totals = nil
 	}
-	scene.Scenario, scene.Stale = round.Scenario, false
+	scene.Plan, scene.Stale = round.Scenario.Plan(), false
 	var file bytes.Buffer
 	if err := web.WriteFile(&file, scene, l.spotlight(round)); err != nil {
 		refuse(w, http.StatusInternalServerError, "the report could not be drawn: "+err.Error(), "")

@@ -41,11 +41,12 @@ func (l *Lab) showTraces(w http.ResponseWriter, r *http.Request) {
 		l.showNotice(w, r, http.StatusForbidden, notice{Title: "Predict first", Text: "The traces are hidden until the presenter reveals the results."})
 		return
 	}
-	selection, known := web.Select(query.Get("show"))
+	figure, _ := report.Named(report.Name(query.Get("show")))
+	shareOf, known := shares()[figure.Name]
 	p := tracesPage{Lane: query.Get("lane"), EverySpan: query.Has("all")}
 	number, _ := strconv.Atoi(query.Get("round")) // no round has the number 0
 	if known && laneIn(state.Latest, p.Lane) >= 0 && state.Latest.Report.Round != number {
-		p.Newer = web.TracesPath(state.Latest.Report.Round, p.Lane, selection.Name)
+		p.Newer = tracesPath(state.Latest.Report.Round, p.Lane, figure.Name)
 	}
 	round := l.player.Round(number)
 	lane := laneIn(round, p.Lane)
@@ -55,9 +56,8 @@ func (l *Lab) showTraces(w http.ResponseWriter, r *http.Request) {
 		})
 		return
 	}
-	figures := &round.Report.Lanes[lane]
-	p.Report, p.Path, p.Figure, p.Count = round.Report, web.TracesPath(number, p.Lane, selection.Name), selection.Describe(figures), selection.Count(figures)
-	p.Intents, p.Kept = l.keptOf(selection, round.Traced[lane])
+	p.Report, p.Path, p.Figure, p.Count = round.Report, tracesPath(number, p.Lane, figure.Name), figure.Label, int(figure.Of(&round.Report.Lanes[lane]))
+	p.Intents, p.Kept = l.keptOf(shareOf, round.Traced[lane])
 	if len(p.Intents) > 0 {
 		asked, _ := strconv.Atoi(query.Get("intent"))
 		at := max(slices.Index(p.Intents, asked), 0)
@@ -66,7 +66,7 @@ func (l *Lab) showTraces(w http.ResponseWriter, r *http.Request) {
 		p.Intents = p.Intents[from:min(from+listedIntents, len(p.Intents))]
 		p.Waterfalls = l.drawTraces(r, l.acrossLanes(round, p.Intent, lane), p.EverySpan)
 	}
-	l.show(w, r, page{Title: p.Figure + " in " + p.Lane, Body: l.draw("traces", p)})
+	l.show(w, r, page{Title: p.Lane + ": " + p.Figure, Body: l.draw("traces", p)})
 }
 
 func laneIn(round *player.Audited, name string) int {
@@ -77,15 +77,15 @@ func laneIn(round *player.Audited, name string) int {
 }
 
 // keptOf finds the intents behind a figure whose traces are still held, and their share of it.
-func (l *Lab) keptOf(selection web.Selection, intents []loadgen.Intent) (numbers []int, kept int) {
+func (l *Lab) keptOf(shareOf share, intents []loadgen.Intent) (numbers []int, kept int) {
 	for i := range intents {
 		id := intents[i].TraceID()
-		share := selection.Share(&intents[i], func() traces.Waterfall {
+		n := shareOf(&intents[i], func() traces.Waterfall {
 			waterfall, _ := l.Rig.Traces.Waterfall(id) // one that is gone has no rows
 			return waterfall
 		})
-		if share > 0 && l.Rig.Traces.Has(id) {
-			numbers, kept = append(numbers, int(intents[i].Number)), kept+share
+		if n > 0 && l.Rig.Traces.Has(id) {
+			numbers, kept = append(numbers, int(intents[i].Number)), kept+n
 		}
 	}
 	return numbers, kept
@@ -97,7 +97,7 @@ func (l *Lab) acrossLanes(round *player.Audited, number, first int) (shown []web
 		t := web.Trace{Title: round.Report.Lanes[i].Name}
 		if at, found := slices.BinarySearchFunc(intents, number, func(i loadgen.Intent, n int) int { return cmp.Compare(int(i.Number), n) }); found {
 			intent := &intents[at]
-			t.Aside = fmt.Sprintf("intent %d: %s, and the ledger holds %s", number, intent.Belief(), view.Count(int(intent.Orders), "order", "orders"))
+			t.Aside = fmt.Sprintf("purchase %d: %s, and the ledger holds %s", number, intent.Belief(), view.Count(int(intent.Orders), "order", "orders"))
 			t.Waterfall, _ = l.Rig.Traces.Waterfall(intent.TraceID())
 		}
 		if i == first {

@@ -62,6 +62,7 @@ func (l *laneRound) joinOrders(ctx context.Context, lane *report.Lane, unpaid fu
 		}
 		if unpaid(order.ID) {
 			intent.Unpaid++
+			lane.Unpaid++
 		}
 		if intent.span != nil || l.guest() {
 			ids[intent.Number] = append(ids[intent.Number], order.ID.String())

@@ -14,6 +14,7 @@ story: |
   counts multiply, and they do it at the moment when the service at the bottom can least bear it.
   Choose one layer to retry, usually the one next to the failure, and let the others pass its
   verdict on.
+figures: [attempts, arrivals.orders, arrivals.payments]
 load: {rate: 5, duration: 2s}
 faults:
   - {at: payments, kind: status, status: 503}

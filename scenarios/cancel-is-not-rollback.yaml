@@ -16,6 +16,7 @@ story: |
   wins and changes nothing when it loses, and the caller is not told which. TCP cannot help: an ACK
   says that the peer's kernel has the bytes, not that a program acted on them. Only the server
   knows, so ask it again, under the same key.
+figures: [timeouts.client.server, belief.unknown, orders]
 load: {rate: 10, duration: 1s}
 defaults:
   client: {timeouts: {server: 2s}}

@@ -18,6 +18,7 @@ story: |
   check that passes every test made one request at a time fails just when it is needed. Let the
   database decide, with a unique constraint in the order's own transaction. Whether the loser waits
   or is sent away is then a matter of taste.
+figures: [duplicates, replayed, answers.in_progress]
 load: {rate: 10, duration: 1s}
 faults:
   - {at: orders, kind: delay, for: 1500ms, first: 1}

@@ -16,6 +16,7 @@ story: |
   enough traffic every deploy will find it. Writing the key first only moves the damage: then the
   key survives without its order. The same goes for a key kept in a cache beside the database.
   The order and its key must be one write.
+figures: [crashes, duplicates, replayed]
 load: {rate: 5, duration: 1s}
 faults:
   - {at: orders, kind: crash, point: after-order, intent: 5, first: 1}

@@ -14,6 +14,7 @@ story: |
 
   **Explain.** Timeouts add up with every retry, and nobody chose their sum. Start from the time
   that the caller has, and treat it as a budget that every attempt and every pause draws on.
+figures: [latency_ms.p50, attempts, last_attempt_ms.p50]
 # The intents are far apart, so that one hiccup of the machine cannot move a median.
 load: {rate: 5, duration: 2s}
 faults:

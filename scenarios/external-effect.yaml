@@ -17,6 +17,7 @@ story: |
   **Explain.** A transaction ends at the edge of its database. To reach beyond it, first commit what
   you mean to do, then do it under a key that can be derived again from what you committed, and have
   something come back for whatever is left unfinished.
+figures: [double_charges, unpaid, pending - unpaid]
 load: {rate: 50, duration: 4s}
 faults:
   - {at: payments, kind: status, status: 503, probability: 0.3}

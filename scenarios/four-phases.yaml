@@ -15,6 +15,7 @@ story: |
   phase says what to mend: the pool's size, the route to the server, the server's work, or the
   transfer. It also says whether the request was sent at all. Before there is a connection, a
   timeout is a certain failure; after that, it is a doubt.
+figures: [timeouts.client.pool_wait, timeouts.client.connect, timeouts.client.server, timeouts.client.body_read]
 load: {rate: 20, duration: 1s}
 defaults:
   client:

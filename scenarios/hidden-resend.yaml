@@ -16,6 +16,7 @@ story: |
   on until a new connection fails too. None of this passes through your backoff, budget or metrics.
   Find out what your library does, switch it off if you count attempts (in Go, send a body and clear
   `GetBody`), and make the server idempotent anyway.
+figures: [attempts, arrivals.gateway, duplicates]
 load: {rate: 40, duration: 2s}
 faults:
   - {at: gateway, kind: reset, probability: 0.3}

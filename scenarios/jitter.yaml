@@ -17,6 +17,7 @@ story: |
   **Explain.** Backing off makes clients come less often, but not at different times. Randomness
   does that, and fills the gaps between the waves. Which kind of jitter you choose matters far less
   than having one.
+figures: [attempts, latency_ms.p50, belief.confirmed]
 load: {rate: 2.4, duration: 10s, arrivals: burst}
 defaults:
   # A machine's noise is jitter too. So the pools are warm, and the work is long enough that a

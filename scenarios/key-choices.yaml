@@ -18,6 +18,7 @@ story: |
   **Explain.** The contents cannot tell a repeated request from a repeated wish; only the client
   knows which it is. Draw a random key when the customer decides, keep it together with the order,
   and resend both unchanged. Settle that order before you let the customer change it.
+figures: [lost, answers.key_reused, orphans]
 load: {rate: 50, duration: 2s, repeat: 0.3}
 faults:
   - {at: gateway, kind: reset, probability: 0.3, first: 1}

@@ -14,6 +14,7 @@ story: |
   before the server forgets. Beyond that, only something that lives as long as the order can help:
   a business id. A lookup needs no change to how orders are stored, but can miss an order that is
   still on its way. A constraint cannot.
+figures: [duplicates, lookups, replayed]
 load: {rate: 40, duration: 2s}
 faults:
   - {at: gateway, kind: reset, probability: 0.3, first: 1}

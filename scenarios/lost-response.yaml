@@ -16,6 +16,7 @@ story: |
   customers with orders that they know nothing of. A new key tells the server that this is a new
   purchase, so it sells the book again. The key must name the customer's intent, not the attempt:
   then a retry is a safe way to ask what became of the first one.
+figures: [duplicates, orphans, replayed]
 load: {rate: 50, duration: 2s}
 faults:
   - {at: orders, kind: drop-response, probability: 0.3}

@@ -16,6 +16,7 @@ story: |
   load balancer or sidecar can write a 5xx after the service behind it has committed. Keep the key
   until you have an answer that only the service could have given: then it does not matter whether
   the 503 was true.
+figures: [orphans, duplicates, replayed]
 load: {rate: 50, duration: 2s}
 faults:
   - {at: gateway, kind: status, status: 503, handled: true, probability: 0.3, first: 1}

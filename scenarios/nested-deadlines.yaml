@@ -19,6 +19,7 @@ story: |
   first, and the others still have time to pass on what it found. But a service cannot guess how
   long its caller will wait. Send what is left of the deadline with every request, and let each hop
   take the lesser of that and its own.
+figures: [wasted_ms.orders, orphans, latency_ms.p50]
 load: {rate: 5, duration: 2s}
 lanes:
   - name: innermost-first

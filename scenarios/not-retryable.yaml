@@ -14,6 +14,7 @@ story: |
   **Explain.** Before asking whether a retry is safe, ask whether it can help. Timeouts, resets, 429
   and most 5xx describe the moment. 400, 401, 403 and 422 describe the request, and the request will
   be the same next time. List what you retry, and let everything else fail at once.
+figures: [belief.confirmed, attempts, latency_ms.p99]
 load: {rate: 50, duration: 2s, invalid: 0.3}
 faults:
   - {at: gateway, kind: status, status: 403, intent: 7}

@@ -16,6 +16,7 @@ story: |
   latency grows. Give the wait for one a limit and a metric of its own, or it passes for a slow
   server. And read every body to its end: HTTP/1.1 cannot reuse a connection with an answer left in
   it, so you pay a handshake each time.
+figures: [timeouts.client.pool_wait, connections.client, belief.confirmed]
 load: {rate: 20, duration: 4s}
 defaults:
   client:

@@ -13,6 +13,7 @@ story: |
   next request pays for a new one. HTTP/2 resets the one stream and keeps the rest. That is cheaper,
   but tells the client nothing more about the order. Nor would QUIC, or bare UDP: over any transport,
   a lost request and a lost reply sound alike. The remedy is above the transport, in the key.
+figures: [connections.client, timeouts.client.server, orphans]
 load: {rate: 40, duration: 2s}
 faults:
   - {at: orders, kind: drop-response, probability: 0.3}

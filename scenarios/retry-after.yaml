@@ -15,6 +15,7 @@ story: |
   knows. Wait at least that long, and add jitter, or all who were refused return together. If the
   wait does not fit in the deadline, neither sleep until the deadline nor come back early: fail now,
   while the caller has time to do something else.
+figures: [belief.confirmed, attempts, latency_ms.p50]
 load: {rate: 20, duration: 1s}
 faults:
   - {at: orders, kind: status, status: 429, retry-after: 3s, until: 3s}

@@ -17,6 +17,7 @@ story: |
   failures, up to fourfold here. A budget bounds the total: while failures are rare, every one is
   retried, and when they are common, the extra load stays at a tenth. A breaker stops first
   attempts too, which suits a server that is down better than one that is half up.
+figures: [belief.confirmed / intents, attempts / intents]
 load: {rate: 80, duration: 5s}
 faults:
   - {at: gateway, kind: status, status: 503, probability: 0.5}

@@ -17,6 +17,7 @@ story: |
   slowness causes. `protected` has a retry budget, and a queue so short that whatever gets in is
   answered in time, while the rest is refused at no cost. Try each alone: the short queue is enough,
   while the budget only keeps the backlog from growing, and leaves it to drain slowly.
+figures: [belief.confirmed, attempts, shed]
 load: {rate: 40, duration: 9s}
 faults:
   - {at: orders, kind: delay, for: 1500ms, from: 2s, until: 4s}

@@ -15,6 +15,7 @@ story: |
   again, so a slow sender can hold the caller for as long as it likes. Only a deadline bounds the
   whole call. And a status line is not an answer: the attempt has not succeeded until its body has
   been read, so the deadline must cover that too.
+figures: [latency_ms.p50, timeouts.client.body_read, belief.confirmed]
 load: {rate: 20, duration: 500ms}
 faults:
   - {at: gateway, kind: drip, every: 15ms}

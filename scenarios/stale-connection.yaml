@@ -16,6 +16,7 @@ story: |
   **Explain.** This fault hides under load and comes out at night. Close idle connections sooner than
   anything on the path does. Since you will not know of everything on the path, also be ready for
   the reset: drop the connection, keep the key, and send again.
+figures: [belief.unknown, belief.confirmed, attempts]
 load: {rate: 1, duration: 5s}
 faults:
   - {at: gateway, kind: stale-connection, after: 500ms}

@@ -9,10 +9,10 @@ import (
 
 	"github.com/retrylab/retrylab/internal/report"
 	"github.com/retrylab/retrylab/internal/scenario"
-	"github.com/retrylab/retrylab/internal/series"
 	"github.com/retrylab/retrylab/internal/view"
 	"github.com/retrylab/retrylab/internal/view/web"
 	"github.com/retrylab/retrylab/loadgen"
+	"github.com/retrylab/retrylab/loadgen/history"
 )
 
 // chartedSeconds is the most of a round's end that the charts show.
@@ -21,14 +21,14 @@ const chartedSeconds = 3600
 // htmlPage follows a round for --html. A nil one plays the round, and writes nothing.
 type htmlPage struct {
 	out      *output
-	recorder *series.Recorder
+	recorder *history.Recorder
 }
 
 func newPage(out *output) *htmlPage {
 	if out == nil {
 		return nil
 	}
-	return &htmlPage{out, series.NewRecorder(chartedSeconds)}
+	return &htmlPage{out, history.NewRecorder(chartedSeconds)}
 }
 
 func (p *htmlPage) start(ctx context.Context, g *loadgen.Generator, s *scenario.Scenario, options loadgen.Options) (*loadgen.Round, error) {
@@ -64,6 +64,6 @@ func (p *htmlPage) write(s *scenario.Scenario, r *report.Report, shown []view.Sh
 		return nil
 	}
 	buffered := bufio.NewWriter(p.out)
-	err := web.WriteFile(buffered, web.Scene{Scenario: s, First: r, Latest: r, History: p.recorder.History()}, shown)
+	err := web.WriteFile(buffered, web.Scene{Plan: s.Plan(), First: r, Latest: r, History: p.recorder.History()}, shown)
 	return p.out.keep(cmp.Or(err, buffered.Flush()))
 }

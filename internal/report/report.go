@@ -68,7 +68,9 @@ type Lane struct {
 	Tested   []judge.Rule   `json:"tested"`
 	Untested []judge.Rule   `json:"untested"`
 
+	// Pending orders are not known to be paid. Unpaid ones have no charge.
 	Pending       int `json:"pending"`
+	Unpaid        int `json:"unpaid"`
 	Charges       int `json:"charges"`
 	DoubleCharges int `json:"double_charges"`
 	// RecoveryCalls are the charges attempted after the load had ended, and are not among Arrivals.

@@ -13,6 +13,7 @@ import (
 func played() *report.Report {
 	a := report.Lane{Name: "a", Intents: 10, Attempts: 14, Orders: 12, Duplicates: 2, Settings: lane.Defaults()}
 	a.Timeouts.Client.PoolWait, a.LatencyMs.Max, a.Matrix.Unknown.None = 3, 1.23456, 1
+	a.Belief.Unknown = 10
 	a.Faults = []report.Fired{{Kind: "reset", At: "orders", Fired: 4}}
 	a.Timeline = []report.Second{{Second: 0, Attempts: 9}, {Second: 1, Attempts: 4}, {Second: 2, Attempts: 1}}
 	return &report.Report{Seed: 5, Warnings: []string{}, Lanes: []report.Lane{a, {Name: "b-2", Orders: 10}}}
@@ -39,6 +40,8 @@ func TestALanesRuleReadsTheReportByItsJSONNames(t *testing.T) {
 		{Rule: "last(timeline).attempts == timeline[-1].attempts", Passed: true, Saw: "last(timeline).attempts = 1, timeline[-1].attempts = 1"},
 		{Rule: `settings.client.deadline == "6s"`, Passed: true, Saw: `settings.client.deadline = "6s"`},
 		{Rule: `settings.orders.workers == "unlimited"`, Passed: true, Saw: `settings.orders.workers = "unlimited"`},
+		{Rule: "belief.confirmed == 0 || confirmed_latency_ms.p99 < 100", Passed: true, Saw: "belief.confirmed = 0"},
+		{Rule: "attempts % intents == 4 && latency_ms.p50 == 0", Passed: true, Saw: "attempts = 14, intents = 10, latency_ms.p50 = 0"},
 		{Rule: "settings.client.budget == nil", Passed: true},
 	} {
 		r := played()
@@ -62,6 +65,9 @@ func TestATopLevelRuleComparesLanes(t *testing.T) {
 func TestARuleThatCannotRunFails(t *testing.T) {
 	for source, why := range map[string]string{
 		laneRule("timeline[9].attempts == 0"):                            "could not run",
+		laneRule("confirmed_latency_ms.p99 < 100"):                       "confirmed_latency_ms.p99 has no value",
+		laneRule("confirmed_latency_ms.max != 7"):                        "has no value",
+		roundRule(`lanes["b-2"].latency_ms.p50 == 0`):                    "has no value",
 		laneRule("intents % lost == 0"):                                  "could not run",
 		laneRule("settings.client.budget.tokens == 0"):                   "could not run",
 		load + "lanes: [{name: z, expect: [lost == 0]}]":                 "no lane z",
@@ -75,11 +81,43 @@ func TestARuleThatCannotRunFails(t *testing.T) {
 	}
 }
 
+func TestARuleCannotFillTheMemory(t *testing.T) {
+	r, doubled := played(), "map(timeline, name)"
+	for range 35 {
+		doubled = "map(" + doubled + ", #+#)"
+	}
+	if mustParse(t, laneRule("len("+doubled+") > 0")).Judge(r) || !strings.Contains(r.Lanes[0].Expect[0].Saw, "could not run") {
+		t.Errorf("got %+v", r.Lanes[0].Expect)
+	}
+}
+
+func TestEveryFigureIsWhatARuleReadsByItsName(t *testing.T) {
+	r := played()
+	l := &r.Lanes[0]
+	for i, f := range report.Figures() {
+		if f.Derive == nil && !strings.Contains(string(f.Name), "_ms.p") {
+			l.Add(f.Name, 100+i)
+		}
+	}
+	l.Pending = 2 * l.Unpaid
+	for _, f := range report.Figures() {
+		if text := fmt.Sprintf("%s == %v", f.Name, f.Of(l)); !mustParse(t, laneRule(text)).Judge(r) {
+			t.Errorf("%+v", l.Expect)
+		}
+	}
+}
+
+func TestAScenarioNamesItsLargeFigures(t *testing.T) {
+	same(t, mustParse(t, load+oneLane+"figures: [shed, latency_ms.p50]").Plan().Figures, []report.Name{"shed", "latency_ms.p50"})
+	refused(t, load+oneLane+"figures: [orphan]", 3, "Did you mean orphans?")
+	refused(t, load+oneLane+"figures: [lost, lost, lost, lost, lost]", 3, "more than 4")
+}
+
 func TestAWrongRuleIsRefusedBeforeTheRound(t *testing.T) {
 	for text, part := range map[string]string{
 		"duplicate > 0":                 "Did you mean duplicates?",
 		"timeouts.client.poolwait > 0":  "Did you mean pool_wait?",
-		"timeouts.client > 0":           "pool_wait, connect, server, body_read",
+		"timeouts.client > 0":           "body_read, connect, pool_wait, server",
 		"all(timeline, .atempts > 0)":   "Did you mean attempts?",
 		"timeline.attempts > 0":         "has no part",
 		"duplicates":                    "true or false",
@@ -97,11 +135,14 @@ func TestAWrongRuleIsRefusedBeforeTheRound(t *testing.T) {
 		"let x = name + name; x == x":   "variables",
 		"$env == nil":                   "unknown field",
 
-		"all(timeline, all(timeline, .second > 0))":  "not one value",
-		"all(timeline, all([1], # > 0))":             "loop within a loop",
-		"all(timeline, timeline == timeline)":        "not one value",
-		"len(map(map(timeline, name), # + #)) > 0":   "must visit a list of the report",
-		"all(timeline, len(filter(faults, true))>0)": "not one value",
+		"all(timeline, all(timeline, .second > 0))":     "loop within a loop",
+		"all(timeline, all([1], # > 0))":                "loop within a loop",
+		"all(timeline, timeline == timeline)":           "not one value",
+		"len(map(map(timeline, [#, #]), [#, #])) > 0":   "not one value",
+		"all(timeline, .second in map(faults, .fired))": "loop within a loop",
+		"all(timeline, max(first([timeline])) > 0)":     "not one value",
+		"all(timeline, len(timeline ?? nil) > 0)":       "not one value",
+		"all(timeline, len(filter(faults, true))>0)":    "loop within a loop",
 	} {
 		refused(t, laneRule(text), 4, "lanes[0].expect[0]", part)
 	}

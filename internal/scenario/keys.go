@@ -23,6 +23,8 @@ func readerOf(owner reflect.Type, key string) reader {
 		return readSeed
 	case "Scenario.spotlight":
 		return whole(0, MaxIntents, "17")
+	case "Scenario.figures":
+		return readFigures
 	case "Guest.expect":
 		return readLaneRules
 

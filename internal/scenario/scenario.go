@@ -8,6 +8,7 @@ import (
 
 	"github.com/retrylab/retrylab/internal/fault"
 	"github.com/retrylab/retrylab/internal/lane"
+	"github.com/retrylab/retrylab/internal/report"
 )
 
 // The limits of a scenario.
@@ -37,6 +38,8 @@ type Scenario struct {
 	Lanes        []Lane
 	Expect       []Rule
 	Guest        Guest `yaml:"guest"`
+	// Figures are those that a page shows large in each lane.
+	Figures []report.Name `yaml:"figures"`
 	// Spotlight is the intent whose waterfall is shown, or 0 to have one chosen.
 	Spotlight int `yaml:"spotlight"`
 	// Source is the text that the scenario came from. Override does not change it.

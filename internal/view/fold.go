@@ -14,8 +14,8 @@ func (b *branch) request() bool {
 	return b.row.Kind == trace.SpanKindClient || b.row.Kind == trace.SpanKindServer
 }
 
-// story is the same for requests that went the same way, whatever their times and effects.
-func (b *branch) story() string {
+// signature is the same for requests that went the same way, whatever their times and effects.
+func (b *branch) signature() string {
 	r := b.row
 	if !b.request() {
 		return ""
@@ -24,7 +24,7 @@ func (b *branch) story() string {
 	if r.Timeout != nil {
 		blamed.Phase, blamed.Clock = r.Timeout.Phase, r.Timeout.Clock
 	}
-	return fmt.Sprintln(r.Name, r.Status, r.Fault, r.ErrorType, blamed) + join(b.children, (*branch).story, "")
+	return fmt.Sprintln(r.Name, r.Status, r.Fault, r.ErrorType, blamed) + join(b.children, (*branch).signature, "")
 }
 
 // abridge leaves out the inside of a request that went like the one before it and had no effect,
@@ -32,13 +32,13 @@ func (b *branch) story() string {
 func abridge(siblings []*branch) {
 	previous := ""
 	for _, b := range siblings {
-		story := b.story()
-		repeat := b.request() && story == previous && len(b.row.Orders)+len(b.row.Charges) == 0
+		signature := b.signature()
+		repeat := b.request() && signature == previous && len(b.row.Orders)+len(b.row.Charges) == 0
 		if b.request() {
-			previous = story
+			previous = signature
 		}
 		if repeat && size(b.children) > 2 {
-			b.notes = slices.Concat(b.notes, []note{{faint, "as before"}}, fanOut([]*branch{b}, 1))
+			b.notes = slices.Concat(b.notes, []Note{{faint, "as before"}}, fanOut([]*branch{b}, 1))
 			b.children = slices.DeleteFunc(b.children, func(c *branch) bool { return !c.row.Blamed() })
 		}
 		abridge(b.children)
@@ -48,11 +48,11 @@ func abridge(siblings []*branch) {
 // fold hides each request that went like the one before it. Of the others it keeps at most keep,
 // the last among them.
 func fold(siblings []*branch, keep int) []*branch {
-	stories, last := make([]string, len(siblings)), -1
+	signatures, last := make([]string, len(siblings)), -1
 	drawn, previous, left := make([]bool, len(siblings)), "", keep
 	for i, b := range siblings {
-		if stories[i] = b.story(); b.request() && stories[i] != previous {
-			drawn[i], previous, last = left > 1, stories[i], i
+		if signatures[i] = b.signature(); b.request() && signatures[i] != previous {
+			drawn[i], previous, last = left > 1, signatures[i], i
 			left--
 		}
 	}
@@ -66,14 +66,14 @@ func fold(siblings []*branch, keep int) []*branch {
 		if !b.request() || drawn[i] {
 			b.children = fold(b.children, keep)
 			if result = append(result, b); b.request() {
-				previous = stories[i]
+				previous = signatures[i]
 			}
 			continue
 		}
 		end, alike := i, true
 		for j := i; j < len(siblings) && !drawn[j]; j++ {
 			if siblings[j].request() {
-				end, alike = j, alike && stories[j] == previous
+				end, alike = j, alike && signatures[j] == previous
 			}
 		}
 		result = append(result, summary(siblings[i:end+1], alike))
@@ -99,19 +99,14 @@ func summary(run []*branch, alike bool) *branch {
 		}
 		effects = slices.Concat(effects, b.row.Orders, b.row.Charges)
 	}
-	switch {
-	case requests == 1:
+	if folded.label = Number(requests) + " more requests"; requests == 1 {
 		folded.label = run[0].label + " …"
-	case first.Kind == trace.SpanKindServer:
-		folded.label = Number(requests) + " more arrivals"
-	default:
-		folded.label = Number(requests) + " more attempts"
 	}
 	switch {
 	case timeouts == 1 && requests == 1:
-		folded.notes = []note{{bad, "timed out"}}
+		folded.notes = []Note{{bad, "timed out"}}
 	case timeouts > 0:
-		folded.notes = []note{{bad, Number(timeouts) + " timed out"}}
+		folded.notes = []Note{{bad, Number(timeouts) + " timed out"}}
 	case alike || requests == 1:
 		folded.notes = answerNotes(first)
 	}
@@ -120,10 +115,10 @@ func summary(run []*branch, alike bool) *branch {
 }
 
 // fanOut counts the calls that hidden requests led to, if they multiplied on the way.
-func fanOut(hidden []*branch, requests int) []note {
+func fanOut(hidden []*branch, requests int) []Note {
 	for _, service := range []shop.Service{shop.Payments, shop.Orders} {
 		if n := arrivals(hidden, service); n > requests {
-			return []note{{caution, fmt.Sprintf("%s calls to %s", Number(n), service)}}
+			return []Note{{caution, fmt.Sprintf("%s calls to %s", Number(n), service)}}
 		}
 	}
 	return nil

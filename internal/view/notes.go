@@ -1,7 +1,6 @@
 package view
 
 import (
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,25 +15,21 @@ import (
 	"github.com/retrylab/retrylab/phase"
 )
 
-const (
-	acked = "TCP ACKed"
-	// noticeMoment is more than a service needs to notice that its caller has left.
-	noticeMoment = 50 * time.Millisecond
-)
+const acked = "TCP ACKed"
 
-// note is a few words beside a span.
-type note struct {
-	tone tone
-	text string
+// Note is a few words beside a span.
+type Note struct {
+	Tone tone
+	Text string
 }
 
 // notesOf says what happened in a span. What a span shares with its phases or its caller is said
 // once, where it tells most.
-func notesOf(r traces.Row) []note {
-	var notes []note
+func notesOf(r traces.Row) []Note {
+	var notes []Note
 	add := func(applies bool, t tone, text string) {
 		if applies {
-			notes = append(notes, note{t, text})
+			notes = append(notes, Note{t, text})
 		}
 	}
 	attempt, arrival := r.Kind == trace.SpanKindClient, r.Kind == trace.SpanKindServer
@@ -54,14 +49,14 @@ func notesOf(r traces.Row) []note {
 	add(r.Cancel != "" && arrival, faint, describeCancel(r))
 	add(r.Cancel != "" && !arrival && r.Phase == "", faint, "canceled")
 	add(r.HiddenResends > 0, caution, Count(r.HiddenResends, "hidden resend", "hidden resends"))
-	add(r.Wasted > noticeMoment, caution, "worked on for "+Duration(r.Wasted))
+	add(r.Wasted > report.NoticeTime, caution, "worked on for "+Duration(r.Wasted))
 
 	// An effect stands on the span that had it and on the outermost request that led to it.
 	outermost := (attempt && r.Service == shop.Loadgen) || (arrival && r.Depth == 0)
 	if outermost || r.Name == attr.CreateOrder || r.Name == attr.ReplayOrder {
 		orders := effectNotes(r.Orders)
 		if unconfirmed := r.Status/100 != 2 || r.Failed; outermost && unconfirmed && len(orders) > 0 {
-			orders[0].text = "yet " + orders[0].text
+			orders[0].Text = "yet " + orders[0].Text
 		}
 		notes = append(notes, orders...)
 	}
@@ -71,7 +66,7 @@ func notesOf(r traces.Row) []note {
 	add(r.Belief != "" && r.Name == attr.PlaceOrder, beliefTone(r.Belief), describeBelief(r))
 	for _, finding := range r.Findings {
 		add(true, bad, crossMark+" "+string(finding))
-		add(finding == report.Lost, plain, "no order of its own")
+		add(finding == report.Lost, plain, "the confirmed order is not theirs")
 	}
 	for _, a := range r.Attributes {
 		add(a.Key == string(attr.AuditOrders) && a.Value != "", plain, "ledger: "+snip(clean(a.Value), 60))
@@ -86,25 +81,37 @@ func reused(r traces.Row) bool {
 }
 
 // answerNotes give a request's status, and how it failed if not by a timeout.
-func answerNotes(r traces.Row) []note {
-	var notes []note
+func answerNotes(r traces.Row) []Note {
+	var notes []Note
 	status := strconv.Itoa(r.Status)
 	if r.Status != 0 {
-		notes = append(notes, note{statusTone(r.Status), strings.TrimSpace(status + " " + string(r.Problem))})
+		notes = append(notes, Note{statusTone(r.Status), strings.TrimSpace(status + " " + string(r.Problem))})
 	}
 	switch {
 	case r.Timeout != nil || r.ErrorType == "" || r.ErrorType == status || r.Kind == trace.SpanKindServer:
 		return notes
 	case r.Phase != "":
-		return append(notes, note{bad, "◄ failed here"})
+		return append(notes, Note{bad, "◄ failed here"})
 	default:
-		return append(notes, note{bad, strings.ReplaceAll(r.ErrorType, "_", " ")})
+		return append(notes, Note{bad, strings.ReplaceAll(r.ErrorType, "_", " ")})
 	}
 }
 
-// describeTimeout names the clock that fired and its limit.
+// describeTimeout names the limit that fired, as in "the 1 s response timeout fired".
 func describeTimeout(t traces.Timeout) string {
-	return fmt.Sprintf("%s clock fired at %s", t.Clock, t.Limit)
+	limit, name := decimal(t.Limit.Seconds(), 3)+" s", string(t.Clock)+" timeout"
+	if t.Limit < time.Second {
+		limit = decimal(1000*t.Limit.Seconds(), 3) + " ms"
+	}
+	switch {
+	case t.Clock == phase.ClockDeadline:
+		name = "deadline"
+	case t.Clock == phase.ClockPhase && t.Phase == phase.Server:
+		name = "response timeout"
+	case t.Clock == phase.ClockPhase:
+		name = string(t.Phase) + " timeout"
+	}
+	return "the " + limit + " " + name + " fired"
 }
 
 func describeCancel(r traces.Row) string {
@@ -130,9 +137,9 @@ func describeBelief(r traces.Row) string {
 }
 
 // effectNotes names the first few different effects, and counts the rest.
-func effectNotes(effects []traces.Effect) []note {
+func effectNotes(effects []traces.Effect) []Note {
 	const named = 3
-	var notes []note
+	var notes []Note
 	seen := map[traces.Effect]bool{}
 	for _, e := range effects {
 		if !seen[e] && len(seen) < named {
@@ -140,12 +147,12 @@ func effectNotes(effects []traces.Effect) []note {
 			if e.Outcome == shop.Replayed {
 				t = good
 			}
-			notes = append(notes, note{t, e.String()})
+			notes = append(notes, Note{t, e.String()})
 		}
 		seen[e] = true
 	}
 	if len(seen) > named {
-		notes = append(notes, note{notable, "and " + Number(len(seen)-named) + " more"})
+		notes = append(notes, Note{notable, "and " + Number(len(seen)-named) + " more"})
 	}
 	return notes
 }

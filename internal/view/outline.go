@@ -21,9 +21,38 @@ const comfortableRows = 32
 type branch struct {
 	row      traces.Row
 	label    string
-	notes    []note
+	notes    []Note
 	folded   bool
 	children []*branch
+}
+
+// Line is a line of a waterfall.
+type Line struct {
+	Row   traces.Row
+	Depth int
+	Label string
+	Notes []Note
+	// Folded means that it stands for several spans, of which Row has only the times.
+	Folded bool
+}
+
+// Outline is the lines that a terminal would show of a trace.
+func Outline(w traces.Waterfall) []Line { return appendLines(nil, outline(w), 0) }
+
+// EverySpan leaves nothing of a trace out.
+func EverySpan(w traces.Waterfall) []Line {
+	lines := make([]Line, len(w.Rows))
+	for i, row := range w.Rows {
+		lines[i] = Line{Row: row, Depth: row.Depth, Label: labelOf(row), Notes: notesOf(row)}
+	}
+	return lines
+}
+
+func appendLines(lines []Line, branches []*branch, depth int) []Line {
+	for _, b := range branches {
+		lines = appendLines(append(lines, Line{b.row, depth, b.label, b.notes, b.folded}), b.children, depth+1)
+	}
+	return lines
 }
 
 // outline picks what to draw of a trace: as much as can be taken in at a glance.
@@ -80,8 +109,8 @@ func labelOf(r traces.Row) string {
 	case r.Kind == trace.SpanKindServer:
 		return string(r.Service)
 	case r.Kind == trace.SpanKindClient && strings.HasPrefix(attempt, "0."): // a recovery's
-		claims, n, _ := strings.Cut(attempt[2:], ".")
-		return "pass " + claims + ", attempt " + n
+		run, n, _ := strings.Cut(attempt[2:], ".")
+		return "run " + run + ", attempt " + n
 	case r.Kind == trace.SpanKindClient && r.Service == shop.Loadgen && r.Name == shop.ListOrders:
 		return "lookup by reference"
 	case r.Kind == trace.SpanKindClient && attempt != "" && strings.HasPrefix(r.Name, "POST "):

@@ -15,18 +15,18 @@ const (
 	crossMark = "✗"
 )
 
-// tone is the parameter of an ANSI colour sequence.
+// tone is how some words stand out. It is a class on a page, and a colour in a terminal.
 type tone string
 
 const (
 	plain   tone = ""
-	strong  tone = "1"
-	faint   tone = "2"
-	bad     tone = "1;31"
-	good    tone = "32"
-	caution tone = "33"
-	notable tone = "1;36"
-	neutral tone = "34"
+	strong  tone = "strong"
+	faint   tone = "faint"
+	bad     tone = "bad"
+	good    tone = "good"
+	caution tone = "caution"
+	notable tone = "notable"
+	neutral tone = "neutral"
 )
 
 // screen collects the lines of a report.
@@ -41,7 +41,8 @@ func (s *screen) paint(t tone, content string) string {
 	if !s.color || t == plain || inked == "" {
 		return content
 	}
-	return "\x1b[" + string(t) + "m" + inked + "\x1b[0m" + content[len(inked):]
+	codes := map[tone]string{strong: "1", faint: "2", bad: "1;31", good: "32", caution: "33", notable: "1;36", neutral: "34"}
+	return "\x1b[" + codes[t] + "m" + inked + "\x1b[0m" + content[len(inked):]
 }
 
 func (s *screen) line(content string) { s.WriteString(strings.TrimRight(content, " ") + "\n") }

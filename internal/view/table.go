@@ -11,29 +11,30 @@ import (
 )
 
 const (
-	maxLabel  = 34
+	maxLabel  = 36
 	minColumn = 10
 	maxColumn = 32
 	gutter    = 2
 )
 
 // scoreboard prints the lanes side by side, in as few tables of equal size as fit.
-func (s *screen) scoreboard(lanes []report.Lane) {
+func (s *screen) scoreboard(r *report.Report) {
+	lanes := r.Lanes
 	if len(lanes) == 0 {
 		return
 	}
-	sections := Scoreboard(lanes)
+	sections := Scoreboard(r)
 	label := 0
 	for _, section := range sections {
 		label = max(label, len(section.Title))
-		for _, f := range section.Figures {
+		for _, f := range section.Rows {
 			label = max(label, min(len(indent+f.Label), maxLabel))
 		}
 	}
-	room := Width - label - gutter
-	tables := ceilDiv(len(lanes), room/(minColumn+gutter))
+	available := Width - label - gutter
+	tables := ceilDiv(len(lanes), available/(minColumn+gutter))
 	across := ceilDiv(len(lanes), tables)
-	column := min(room/across-gutter, maxColumn)
+	column := min(available/across-gutter, maxColumn)
 	for from := 0; from < len(lanes); from += across {
 		s.blank()
 		s.table(sections, lanes, from, min(from+across, len(lanes)), label, column)
@@ -62,17 +63,17 @@ func (s *screen) table(sections []Section, lanes []report.Lane, from, to, label,
 	t.SetColumnConfigs(columns)
 
 	for _, section := range sections {
-		t.AppendRow(table.Row{s.paint(strong, section.Title)})
-		for _, f := range section.Figures {
+		t.AppendRow(table.Row{s.paint(strong, string(section.Title))})
+		for _, f := range section.Rows {
 			row := table.Row{indent + snipStart(f.Label, label-len(indent))}
 			for _, cell := range f.Cells[from:to] {
 				switch {
-				case cell == "0" || cell == "":
-					row = append(row, s.paint(faint, cmp.Or(cell, "-")))
-				case f.Harm:
-					row = append(row, s.cell(crossMark+" "+cell, column, bad))
+				case cell.Zero:
+					row = append(row, s.paint(faint, cmp.Or(cell.Text, "-")))
+				case cell.Harm:
+					row = append(row, s.cell(crossMark+" "+cell.Text, column, bad))
 				default:
-					row = append(row, s.cell(cell, column, plain))
+					row = append(row, s.cell(cell.Text, column, plain))
 				}
 			}
 			t.AppendRow(row)

@@ -13,6 +13,9 @@ import (
 	"github.com/retrylab/retrylab/internal/tracing/traces"
 )
 
+// SpoiledNotice leads whatever shows a spoiled round.
+const SpoiledNotice = "The machine disturbed this round, so its figures say nothing sure about any lane."
+
 // Terminal prints within Width columns. Colour only repeats what the words and marks say.
 type Terminal struct {
 	Out   io.Writer
@@ -30,17 +33,31 @@ type Shown struct {
 func (t Terminal) Report(r *report.Report, shown []Shown) error {
 	s := &screen{color: t.Color}
 	s.title(r)
-	s.scoreboard(r.Lanes)
+	s.scoreboard(r)
 	s.timeline(r.Lanes)
-	s.sentences(r.Lanes)
+	var rules ruleCount
+	if !Spoiled(r) {
+		s.summaries(r.Lanes)
+	}
 	s.waterfalls(shown, intentTitle)
 	s.warnings(r.Warnings)
-	s.verdict(r, s.rules(r))
+	if !Spoiled(r) {
+		rules = s.rules(r)
+	}
+	s.verdict(r, rules)
 	_, err := io.WriteString(t.Out, s.String())
 	return err
 }
 
+// title comes first, unless the round was spoiled.
 func (s *screen) title(r *report.Report) {
+	if Spoiled(r) {
+		s.paragraph(s.paint(bad, "SPOILED")+"  ", strong, SpoiledNotice)
+		for _, reason := range r.Spoiled {
+			s.paragraph(indent+s.paint(caution, "! "), caution, reason)
+		}
+		s.blank()
+	}
 	name, t := fmt.Sprintf("%s, seed %d", r.Scenario, r.Seed), strong
 	if r.Title != "" && r.Title != r.Scenario {
 		s.paragraph("", strong, r.Title)
@@ -52,10 +69,10 @@ func (s *screen) title(r *report.Report) {
 	}
 }
 
-func (s *screen) sentences(lanes []report.Lane) {
+func (s *screen) summaries(lanes []report.Lane) {
 	s.heading("What it means", "")
 	for _, l := range lanes {
-		s.paragraph(s.name(l.Name, nameWidth(lanes)), plain, Sentence(l))
+		s.paragraph(s.name(l.Name, nameWidth(lanes)), plain, cmp.Or(Summary(l), "No customer tried to order."))
 	}
 }
 
@@ -139,6 +156,8 @@ func (s *screen) verdict(r *report.Report, rules ruleCount) {
 	switch {
 	case r.Interrupted:
 		word, t, why = "INTERRUPTED", caution, "The figures cover the round as far as it was played."
+	case Spoiled(r):
+		word, t, why = "SPOILED", caution, "No rule was judged. The cause is at the top."
 	case r.Passed && rules.all == 0:
 		word, t, why = "PASSED", good, "The round was played and audited."
 	case r.Passed:

@@ -68,10 +68,10 @@ func TestALanesOwnFaultsAndOptionalSettingsAreDifferences(t *testing.T) {
 func TestOnlyAGuestsWaterfallIsThatOfAReference(t *testing.T) {
 	r, shown := twoLanes(), Shown{Lane: lane.GuestLane, Intent: 17}
 	r.Lanes[0].Name = lane.GuestLane
-	expect(t, printed(false, r, shown), "guest, intent 17", "!reference")
+	expect(t, printed(false, r, shown), "guest, purchase 17", "!reference")
 	var out strings.Builder
 	_ = Terminal{Out: &out}.Guest(r, []Shown{shown}) // a Builder never fails
-	expect(t, out.String(), "reference 17", "!intent 17")
+	expect(t, out.String(), "reference 17", "!purchase 17")
 }
 
 func TestAFailedRuleSaysWhatItSaw(t *testing.T) {
@@ -84,6 +84,16 @@ func TestAFailedRuleSaysWhatItSaw(t *testing.T) {
 		"Warnings ! the generator fell behind", "FAILED 1 of 3 rules did not hold.", "!PASSED")
 	r.Interrupted = true
 	expect(t, printed(false, r), "INTERRUPTED", "!FAILED")
+}
+
+func TestASpoiledRoundSaysSoFirstAndBlamesNoLane(t *testing.T) {
+	r := twoLanes()
+	r.Passed, r.Spoiled = false, []string{"the disk is full"}
+	r.Lanes[0].Expect = []report.Expectation{{Rule: "duplicates == 0", Saw: "duplicates = 32"}}
+	output := printed(false, r)
+	top, _, _ := strings.Cut(output, r.Title)
+	expect(t, top, "SPOILED", "the disk is full")
+	expect(t, output, "duplicates 32 0", "!"+crossMark, "!FAILED", "!are duplicates")
 }
 
 func TestALongRoundGetsATimelineOnOneScale(t *testing.T) {

@@ -74,7 +74,7 @@ func (c chart) legend(rows []drawnRow) {
 	if slices.ContainsFunc(rows, func(r drawnRow) bool { return strings.HasSuffix(r.label, " 1.1") }) {
 		lines = append(lines, "Attempt 1.1 is the gateway's first attempt on behalf of the client's attempt 1.")
 	}
-	if slices.ContainsFunc(rows, func(r drawnRow) bool { return slices.Contains(r.notes, note{faint, acked}) }) {
+	if slices.ContainsFunc(rows, func(r drawnRow) bool { return slices.Contains(r.notes, Note{faint, acked}) }) {
 		lines = append(lines, acked+": the next machine had every byte of the request. That is not a commit.")
 	}
 	if len(lines) > 0 {
@@ -104,7 +104,7 @@ func appendRows(rows []drawnRow, b *branch, lead, below string) []drawnRow {
 func intentTitle(one Shown) string {
 	title := snip(clean(one.Lane), maxColumn)
 	if one.Intent > 0 {
-		title += fmt.Sprintf(", intent %d", one.Intent)
+		title += fmt.Sprintf(", purchase %d", one.Intent)
 	}
 	return title
 }
@@ -157,11 +157,11 @@ func (c chart) bar(offset, duration time.Duration, fill string) string {
 	return padRight(strings.Repeat(" ", from)+strings.Repeat(fill, length), barWidth)
 }
 
-// noteLines breaks only between notes, and returns at least one line.
-func (c chart) noteLines(notes []note, width int) []string {
+// noteLines breaks between notes, and within one only if it is too long. It returns at least one line.
+func (c chart) noteLines(notes []Note, width int) []string {
 	lines, used := []string{""}, 0
 	for _, n := range notes {
-		content := snip(clean(n.text), width-1)
+		content := clean(n.Text)
 		if used > 0 {
 			lines[len(lines)-1] += ","
 			if used += 2; used+text.StringWidth(content) < width {
@@ -170,8 +170,13 @@ func (c chart) noteLines(notes []note, width int) []string {
 				lines, used = append(lines, ""), 0
 			}
 		}
-		lines[len(lines)-1] += c.paint(n.tone, content)
-		used += text.StringWidth(content)
+		for i, part := range wrap(content, width-1) {
+			if i > 0 {
+				lines, used = append(lines, ""), 0
+			}
+			lines[len(lines)-1] += c.paint(n.Tone, part)
+			used += text.StringWidth(part)
+		}
 	}
 	return lines
 }

@@ -44,8 +44,8 @@ func TestWaterfallMarksTheBlamedPhaseAndWhatEachAttemptDid(t *testing.T) {
 		traces.Row{Depth: 1, Name: attr.Audit, Late: true, Offset: time.Hour, Findings: []report.Finding{report.Orphan}},
 	)
 	expect(t, output,
-		"lane, intent 17", "300 ms timed out, yet created O204", "200 ms 200, replayed O204",
-		"server phase "+strings.Repeat("█", barWidth/2)+" 300 ms ◄ attempt clock fired at 300ms",
+		"lane, purchase 17", "300 ms timed out, yet created O204", "200 ms 200, replayed O204",
+		"server phase "+strings.Repeat("█", barWidth/2)+" 300 ms ◄ the 300 ms attempt timeout fired",
 		"That is not a commit", "audit later ✗ orphan", "!connect")
 }
 
@@ -91,7 +91,7 @@ func TestRetriesAtEveryLayerFoldAndKeepTheirCount(t *testing.T) {
 	for i := range rows {
 		rows[i].Orders = []traces.Effect{{Outcome: shop.Replayed, ID: "O1"}}
 	}
-	expect(t, drawn(time.Second, rows...), "attempt 1.1.1", "2 more attempts", "6 calls to payments", "18 calls to payments", "!attempt 2 ")
+	expect(t, drawn(time.Second, rows...), "attempt 1.1.1", "2 more requests", "6 calls to payments", "18 calls to payments", "!attempt 2 ")
 }
 
 func TestAHundredAttemptsFoldToTheFirstFewAndTheLast(t *testing.T) {
@@ -102,7 +102,7 @@ func TestAHundredAttemptsFoldToTheFirstFewAndTheLast(t *testing.T) {
 		rows = append(rows, sent, traces.Row{Depth: 1, Name: "backoff"})
 	}
 	output := drawn(time.Second, rows...)
-	expect(t, output, "attempt 5 ", "94 more attempts", "created O6", "and 91 more", "attempt 100 ", "created O100", "!attempt 6 ")
+	expect(t, output, "attempt 5 ", "94 more requests", "created O6", "and 91 more", "attempt 100 ", "created O100", "!attempt 6 ")
 	if lines := strings.Count(output, "\n"); lines > comfortableRows {
 		t.Errorf("%d lines:\n%s", lines, output)
 	}

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/retrylab/retrylab/internal/scenario"
-	"github.com/retrylab/retrylab/internal/series"
+	"github.com/retrylab/retrylab/loadgen/history"
 )
 
 // outageLength is how long orders refuses everything after Outage.
@@ -55,7 +55,7 @@ func (p *Player) restart() {
 	}
 	p.generator.Reset()
 	p.lesson++
-	p.recorder, p.outageUntil = series.NewRecorder(chartSeconds), time.Time{}
+	p.recorder, p.outageUntil = history.NewRecorder(chartSeconds), time.Time{}
 	p.state.First, p.state.Latest, p.state.Paused = nil, nil, false
 	p.newEdition()
 }

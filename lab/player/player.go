@@ -7,9 +7,10 @@ import (
 	"sync"
 	"time"
 
+	"github.com/retrylab/retrylab/internal/report"
 	"github.com/retrylab/retrylab/internal/scenario"
-	"github.com/retrylab/retrylab/internal/series"
 	"github.com/retrylab/retrylab/loadgen"
+	"github.com/retrylab/retrylab/loadgen/history"
 )
 
 const chartSeconds = 60
@@ -24,7 +25,7 @@ type Player struct {
 
 	mu       sync.Mutex
 	state    State
-	recorder *series.Recorder
+	recorder *history.Recorder
 	// turn ends whenever the round that is playing is to end early.
 	turn    context.Context
 	endTurn context.CancelFunc
@@ -52,17 +53,17 @@ type State struct {
 	// Round is the number of the last round that began. Playing counts those not yet audited.
 	Round, Playing int
 	// Trouble says what keeps rounds from being played or read.
-	Interference string
+	Trouble string
 
 	// First and Latest are rounds of this lesson, or nil before its first audit.
 	First, Latest *Audited
 	Totals        Totals
-	History       series.History
+	History       report.History
 }
 
 // New makes a player that will begin with s.
 func New(generator *loadgen.Generator, s *scenario.Scenario, log *slog.Logger) *Player {
-	p := &Player{generator: generator, log: log, changed: make(chan struct{}, 1), state: State{Scenario: s}, recorder: series.NewRecorder(chartSeconds)}
+	p := &Player{generator: generator, log: log, changed: make(chan struct{}, 1), state: State{Scenario: s}, recorder: history.NewRecorder(chartSeconds)}
 	p.turn, p.endTurn = context.WithCancel(context.Background())
 	return p
 }
@@ -75,11 +76,11 @@ func (p *Player) State() State {
 	state.History, state.Playing, state.Outage = p.recorder.History(), len(p.playing), time.Now().Before(p.outageUntil)
 	switch {
 	case p.failure != "":
-		state.Interference = p.failure
+		state.Trouble = p.failure
 	case p.silence != "":
-		state.Interference = p.silence
+		state.Trouble = p.silence
 	case !p.openingSince.IsZero() && time.Since(p.openingSince) > slowOpening:
-		state.Interference = "A service does not answer. The next round begins as soon as it is back."
+		state.Trouble = "A service does not answer. The next round begins as soon as it is back."
 	}
 	return state
 }

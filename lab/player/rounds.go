@@ -10,9 +10,9 @@ import (
 	"github.com/retrylab/retrylab/internal/fault"
 	"github.com/retrylab/retrylab/internal/lane"
 	"github.com/retrylab/retrylab/internal/scenario"
-	"github.com/retrylab/retrylab/internal/series"
 	"github.com/retrylab/retrylab/internal/shop"
 	"github.com/retrylab/retrylab/loadgen"
+	"github.com/retrylab/retrylab/loadgen/history"
 )
 
 const (
@@ -28,7 +28,7 @@ const (
 // playing is a round that is not yet audited.
 type playing struct {
 	scenario                *scenario.Scenario
-	recorder                *series.Recorder
+	recorder                *history.Recorder
 	number, edition, lesson int
 	outage                  bool
 	// turn is that in which it began.

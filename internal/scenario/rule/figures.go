@@ -1,87 +1,113 @@
 package rule
 
 import (
+	"bytes"
 	"encoding"
 	"encoding/json"
-	"fmt"
 	"reflect"
+	"strconv"
 	"strings"
+
+	"github.com/expr-lang/expr/types"
 
 	"github.com/retrylab/retrylab/internal/report"
 )
 
-func laneType() reflect.Type  { return mirror(reflect.TypeFor[report.Lane]()) }
-func roundType() reflect.Type { return mirror(reflect.TypeFor[round]()) }
+// object is a JSON object, as expr reads it.
+type object = map[string]any
 
-// round is a report with its lanes by name.
-type round struct {
-	report.Report
-	ByName map[string]report.Lane `json:"lanes"`
-}
-
-// Figures is a report in the form that rules read.
+// Figures is a report's JSON, with its lanes by name.
 type Figures struct {
-	round reflect.Value
-	err   error
+	round, lanes object
+	err          error
 }
 
-// Read takes the figures of a report as its JSON gives them.
+// Read takes the figures of a report. A percentile of nothing has no value, so a rule that reads it fails.
 func Read(r *report.Report) Figures {
-	named := round{*r, map[string]report.Lane{}}
-	for _, l := range r.Lanes {
-		named.ByName[l.Name] = l
-	}
-	copied := reflect.New(roundType())
-	text, err := json.Marshal(named)
+	text, err := json.Marshal(r)
+	f := Figures{lanes: object{}, err: err}
 	if err == nil {
-		err = json.Unmarshal(text, copied.Interface())
+		decoder := json.NewDecoder(bytes.NewReader(text))
+		decoder.UseNumber()
+		f.err = decoder.Decode(&f.round)
 	}
-	return Figures{copied.Elem(), err}
-}
-
-func (f Figures) lane(name string) (reflect.Value, error) {
-	l := f.round.FieldByName("ByName").MapIndex(reflect.ValueOf(name))
-	if !l.IsValid() {
-		return l, fmt.Errorf("the report has no lane %s", name)
+	if f.err != nil {
+		return f
 	}
-	return l, nil
-}
-
-// mirror makes a type like t whose fields bear their JSON names in expr's own tag, the only one by
-// which it finds a field. A new field of the report is thus known to rules at once.
-func mirror(t reflect.Type) reflect.Type {
-	switch {
-	case t.Implements(reflect.TypeFor[json.Marshaler]()):
-		return reflect.TypeFor[any]() // a count is a number or "unlimited"
-	case t.Implements(reflect.TypeFor[encoding.TextMarshaler]()), t.Kind() == reflect.String:
-		return reflect.TypeFor[string]()
-	}
-	switch t.Kind() {
-	case reflect.Pointer:
-		return reflect.PointerTo(mirror(t.Elem()))
-	case reflect.Slice:
-		return reflect.SliceOf(mirror(t.Elem()))
-	case reflect.Map:
-		return reflect.MapOf(t.Key(), mirror(t.Elem()))
-	case reflect.Uint64:
-		return reflect.TypeFor[uint64]()
-	case reflect.Struct:
-		return reflect.StructOf(mirrorFields(t))
-	default:
-		return t
-	}
-}
-
-func mirrorFields(t reflect.Type) []reflect.StructField {
-	var fields []reflect.StructField
-	for _, f := range reflect.VisibleFields(t) {
-		name, _, _ := strings.Cut(f.Tag.Get("json"), ",")
-		// Passed and Expect follow from the rules, and round gives Lanes another form.
-		if name == "" || name == "-" || f.Name == "Passed" || f.Name == "Expect" || f.Name == "Lanes" {
-			continue
+	withNumbers(f.round)
+	lanes, _ := f.round["lanes"].([]any)
+	for i, l := range r.Lanes {
+		fields, _ := lanes[i].(object)
+		for _, name := range l.Unmeasured() {
+			fields[name] = nil
 		}
-		tag := reflect.StructTag(fmt.Sprintf("json:%[1]q expr:%[1]q", name))
-		fields = append(fields, reflect.StructField{Name: f.Name, Type: mirror(f.Type), Tag: tag})
+		f.lanes[l.Name] = fields
 	}
+	f.round["lanes"] = f.lanes
+	return f
+}
+
+// withNumbers keeps whole numbers whole, for the sake of % and of indexes.
+func withNumbers(value any) any {
+	switch v := value.(type) {
+	case object:
+		for key := range v {
+			v[key] = withNumbers(v[key])
+		}
+	case []any:
+		for i := range v {
+			v[i] = withNumbers(v[i])
+		}
+	case json.Number:
+		if whole, err := strconv.Atoi(v.String()); err == nil {
+			return whole
+		}
+		fraction, _ := v.Float64() // it was written from a number
+		return fraction
+	}
+	return value
+}
+
+// typeOf tells expr what the JSON of a Go type holds, so that it checks names and types.
+func typeOf(t reflect.Type) types.Type {
+	switch {
+	case t.Kind() == reflect.Pointer:
+		return typeOf(t.Elem())
+	case t.Implements(reflect.TypeFor[json.Marshaler]()), t.Kind() == reflect.Interface:
+		return types.Any // a count is a number or "unlimited"
+	case t.Implements(reflect.TypeFor[encoding.TextMarshaler]()), t.Kind() == reflect.String:
+		return types.String
+	case t.Kind() == reflect.Slice:
+		return types.Array(typeOf(t.Elem()))
+	case t.Kind() == reflect.Struct:
+		return fieldsOf(t)
+	case t.Kind() == reflect.Bool:
+		return types.Bool
+	case t.Kind() == reflect.Float64:
+		return types.Float64
+	default:
+		return types.Int
+	}
+}
+
+func fieldsOf(t reflect.Type) types.Map {
+	fields := types.Map{}
+	for _, f := range reflect.VisibleFields(t) {
+		// Passed and Expect follow from the rules.
+		if name, _, _ := strings.Cut(f.Tag.Get("json"), ","); name != "" && name != "-" && name != "passed" && name != "expect" {
+			fields[name] = typeOf(f.Type)
+		}
+	}
+	return fields
+}
+
+func laneFields() types.Map { return fieldsOf(reflect.TypeFor[report.Lane]()) }
+
+func roundFields(lanes []string) types.Map {
+	fields, byName, lane := fieldsOf(reflect.TypeFor[report.Report]()), types.Map{}, laneFields()
+	for _, name := range lanes {
+		byName[name] = lane
+	}
+	fields["lanes"] = byName
 	return fields
 }

@@ -3,16 +3,17 @@
 package rule
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
-	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/expr-lang/expr"
 	"github.com/expr-lang/expr/file"
-	"github.com/expr-lang/expr/parser"
+	"github.com/expr-lang/expr/types"
 	"github.com/expr-lang/expr/vm"
 
 	"github.com/retrylab/retrylab/internal/report"
@@ -45,32 +46,35 @@ type Error struct{ Message, Remedy string }
 func (e *Error) Error() string { return e.Message }
 
 // ForLane compiles a rule over one lane of a report. The error is an *Error.
-func ForLane(text string) (Rule, error) { return compile(text, laneType(), nil) }
+func ForLane(text string) (Rule, error) { return compile(text, laneFields(), nil) }
 
 // ForRound compiles a rule over a whole report with those lanes. The error is an *Error.
-func ForRound(text string, lanes []string) (Rule, error) { return compile(text, roundType(), lanes) }
+func ForRound(text string, lanes []string) (Rule, error) {
+	return compile(text, roundFields(lanes), lanes)
+}
 
-func compile(text string, scope reflect.Type, lanes []string) (Rule, error) {
+func compile(text string, scope types.Map, lanes []string) (Rule, error) {
 	if len(text) > maxLength {
 		return Rule{}, &Error{fmt.Sprintf("longer than %d bytes", maxLength), "Split it into several rules."}
 	}
-	tree, err := parser.Parse(text)
-	if err != nil {
+	v, env := vetter{scope: scope, lanes: lanes}, expr.Env(scope)
+	program, err := expr.Compile(text, env, expr.Patch(&v), expr.AsBool(), expr.WarnOnAny())
+	switch {
+	case v.err != nil:
+		return Rule{}, v.err
+	case err != nil && !v.readsReport: // it could not be parsed
 		return Rule{}, &Error{messageOf(err), example + " Put a rule that holds a comma, a bracket or # in 'single quotes'."}
-	}
-	v := vetter{scope: scope, lanes: lanes}
-	if _, err := v.vet(tree.Node, nil); err != nil {
-		return Rule{}, err
-	}
-	if !v.readsReport {
+	case err != nil:
+		return Rule{}, &Error{messageOf(err), "A rule must be true or false. " + example}
+	case !v.readsReport:
 		return Rule{}, &Error{"names no field of the report", example}
 	}
-	env := expr.Env(reflect.Zero(scope).Interface())
-	r := Rule{Text: text, Lanes: v.named}
-	if r.program, err = expr.Compile(text, env, expr.AsBool(), expr.WarnOnAny()); err != nil {
-		return Rule{}, &Error{messageOf(err), "A rule must be true or false. " + example}
-	}
-	for _, part := range v.shown {
+	r := Rule{Text: text, Lanes: v.named, program: program}
+	for _, node := range v.shown {
+		part := node.String()
+		if isList(node) || isGroup(node) || slices.ContainsFunc(r.readings, func(r reading) bool { return r.text == part }) {
+			continue
+		}
 		if program, err := expr.Compile(part, env); err == nil {
 			r.readings = append(r.readings, reading{part, program})
 		}
@@ -80,41 +84,31 @@ func compile(text string, scope reflect.Type, lanes []string) (Rule, error) {
 
 // Judge runs a rule of the named lane or, if laneName is empty, of the round. One that cannot run fails.
 func (r Rule) Judge(f Figures, laneName string) report.Expectation {
-	env, err := r.scope(f, laneName)
-	if err != nil {
-		return report.Expectation{Rule: r.Text, Saw: err.Error()}
+	if f.err != nil {
+		return report.Expectation{Rule: r.Text, Saw: f.err.Error()}
+	}
+	env, lanes := any(f.round), r.Lanes
+	if laneName != "" {
+		env, lanes = f.lanes[laneName], []string{laneName}
+	}
+	for _, name := range lanes {
+		if f.lanes[name] == nil {
+			return report.Expectation{Rule: r.Text, Saw: "the report has no lane " + name}
+		}
+	}
+	var saw, missing []string
+	for _, part := range r.readings {
+		if value, err := expr.Run(part.program, env); err == nil {
+			saw = append(saw, part.text+" = "+format(value))
+		} else { // the whole may still run, if an && or || skips this part
+			missing = append(missing, part.text+" has no value")
+		}
 	}
 	verdict, err := expr.Run(r.program, env)
 	if err != nil {
-		return report.Expectation{Rule: r.Text, Saw: "could not run: " + messageOf(err)}
-	}
-	var saw []string
-	for _, part := range r.readings {
-		// A part can fail where the whole does not, on the side of an && or || that was skipped.
-		if value, err := expr.Run(part.program, env); err == nil {
-			saw = append(saw, part.text+" = "+format(value))
-		}
+		return report.Expectation{Rule: r.Text, Saw: "could not run: " + cmp.Or(strings.Join(missing, ", "), messageOf(err))}
 	}
 	return report.Expectation{Rule: r.Text, Passed: verdict == true, Saw: strings.Join(saw, ", ")}
-}
-
-func (r Rule) scope(f Figures, laneName string) (any, error) {
-	if f.err != nil {
-		return nil, f.err
-	}
-	for _, name := range r.Lanes {
-		if _, err := f.lane(name); err != nil {
-			return nil, err
-		}
-	}
-	if laneName == "" {
-		return f.round.Interface(), nil
-	}
-	l, err := f.lane(laneName)
-	if err != nil {
-		return nil, err
-	}
-	return l.Interface(), nil
 }
 
 func format(value any) string {

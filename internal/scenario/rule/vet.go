@@ -1,144 +1,147 @@
 package rule
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 
 	"github.com/expr-lang/expr/ast"
+	"github.com/expr-lang/expr/types"
 
 	"github.com/retrylab/retrylab/internal/scenario/suggest"
 )
 
-// vetter admits the part of the language that cannot run away: no variables, ranges or patterns,
-// no loop within a loop, and no list made longer. On its way it follows the report's types, to word
-// a better error for a wrong name than expr does, and to find the values worth showing.
+// vetter visits a rule whose types expr has worked out, each node after those within it. expr
+// bounds a rule's memory but not its time, so this refuses what could run long. It also words a
+// wrong name better than expr does, and finds the values worth showing.
 type vetter struct {
-	scope reflect.Type
+	scope types.Map
 	lanes []string
 
+	err         *Error
 	readsReport bool
 	named       []string // lanes
-	shown       []string
+	shown       []ast.Node
+}
+
+func summaries() []string {
+	return []string{"all", "any", "count", "len", "max", "mean", "median", "min", "none", "one", "sum"}
 }
 
 func functions() []string {
-	return []string{
-		"abs", "all", "any", "ceil", "count", "filter", "first", "float", "floor", "int", "last", "len",
-		"map", "max", "mean", "median", "min", "none", "one", "round", "sum",
-	}
+	return append(summaries(), "abs", "ceil", "filter", "first", "float", "floor", "int", "last", "map", "round")
 }
 
-// loop is the body of a function that visits a list.
-type loop struct{ item reflect.Type }
+func (v *vetter) refuse(message, remedy string) { v.err = cmp.Or(v.err, &Error{message, remedy}) }
 
-// vet returns the type of a part of the report, and nil for a value that the rule computes.
-func (v *vetter) vet(node ast.Node, in *loop) (reflect.Type, error) {
-	switch n := node.(type) {
-	case *ast.NilNode, *ast.BoolNode, *ast.IntegerNode, *ast.FloatNode, *ast.StringNode:
-		return nil, nil
-	case *ast.IdentifierNode, *ast.MemberNode, *ast.PointerNode, *ast.SliceNode, *ast.ChainNode:
-		return v.vetValue(node, in)
-	case *ast.UnaryNode:
-		return nil, v.vetScalars(in, n.Node)
+// Visit keeps the first error.
+func (v *vetter) Visit(node *ast.Node) {
+	switch n := (*node).(type) {
+	case *ast.IdentifierNode:
+		v.identifier(n)
+	case *ast.MemberNode:
+		v.member(n)
 	case *ast.BinaryNode:
-		return nil, v.vetBinary(n, in)
+		v.binary(n)
 	case *ast.ConditionalNode:
-		return nil, v.vetScalars(in, n.Cond, n.Exp1, n.Exp2)
+		v.wantSingle(n.Exp1, n.Exp2)
 	case *ast.ArrayNode:
-		return nil, v.vetScalars(in, n.Nodes...)
+		v.wantSingle(n.Nodes...)
+	case *ast.PredicateNode:
+		v.loop(n)
 	case *ast.BuiltinNode:
-		return v.vetFunction(n, in)
+		if v.function(n.Name); slices.Contains(summaries(), n.Name) {
+			v.shown = append(v.shown, n)
+		}
 	case *ast.CallNode:
-		return nil, unknownFunction(n.Callee.String())
+		v.err = nil // it took the function's name for a field's
+		v.refuse("unknown function "+n.Callee.String(), suggest.OneOf(n.Callee.String(), functions()))
+	case *ast.VariableDeclaratorNode, *ast.SequenceNode, *ast.MapNode:
+		v.err = &Error{"variables, sequences and maps are not supported", example}
+	}
+}
+
+func (v *vetter) function(name string) {
+	if !slices.Contains(functions(), name) {
+		v.refuse("unknown function "+name, suggest.OneOf(name, functions()))
+	}
+}
+
+// identifier also explains a rule that stands in the wrong expect list.
+func (v *vetter) identifier(n *ast.IdentifierNode) {
+	v.readsReport, v.shown = true, append(v.shown, n)
+	switch name := n.Value; {
+	case v.scope[name] != nil:
+	case laneFields()[name] != nil:
+		v.refuse(name+" is a field of a lane", fmt.Sprintf("Write lanes[%q].%s, or move the rule into a lane.", v.lanes[0], name))
+	case roundFields(nil)[name] != nil:
+		v.refuse(name+" is not a field of a lane", "Move the rule to the expect at the top level.")
 	default:
-		return nil, &Error{"variables, sequences and maps are not supported", example}
+		v.refuse("unknown field "+name, suggest.OneOf(name, slices.Sorted(maps.Keys(v.scope))))
 	}
 }
 
-// vetScalars refuses a whole group or list of the report where one value belongs.
-func (v *vetter) vetScalars(in *loop, nodes ...ast.Node) error {
+func (v *vetter) member(n *ast.MemberNode) {
+	v.shown = append(v.shown, n)
+	name, named := n.Property.(*ast.StringNode)
+	switch ofLanes := v.lanes != nil && n.Node.String() == "lanes"; {
+	case ofLanes && !named:
+		v.refuse("a lane is chosen by its name in quotes", fmt.Sprintf("Write, for example, lanes[%q].", v.lanes[0]))
+	case ofLanes && !slices.Contains(v.lanes, name.Value):
+		v.refuse(fmt.Sprintf("no lane is named %q", name.Value), suggest.OneOf(name.Value, v.lanes))
+	case ofLanes:
+		v.named = append(v.named, name.Value)
+	case isList(n.Node) && named, isGroup(n.Node) && !named:
+		v.refuse(fmt.Sprintf("%s has no part %s", n.Node, n.Property), example)
+	case isGroup(n.Node) && !slices.Contains(namesIn(n.Node), name.Value):
+		v.refuse("unknown field "+name.Value, suggest.OneOf(name.Value, namesIn(n.Node)))
+	}
+}
+
+func (v *vetter) binary(n *ast.BinaryNode) {
+	_, withNil := n.Right.(*ast.NilNode)
+	withNil = withNil && n.Operator != "??"
+	switch {
+	case n.Operator == "..":
+		v.refuse("ranges are not supported", "Compare with both ends, as in `400 <= attempts <= 600`.")
+	case n.Operator == "matches":
+		v.refuse("patterns are not supported", "Use contains, startsWith or endsWith.")
+	case n.Operator == "in":
+		v.wantSingle(n.Left)
+	case !withNil:
+		v.wantSingle(n.Left, n.Right)
+	}
+}
+
+// loop refuses a body that goes through a list of the report, and shows none of the body's values.
+func (v *vetter) loop(n *ast.PredicateNode) {
+	v.wantSingle(n.Node)
+	ast.Find(n.Node, func(within ast.Node) bool {
+		v.shown = slices.DeleteFunc(v.shown, func(shown ast.Node) bool { return shown == within })
+		call, isCall := within.(*ast.BuiltinNode)
+		search, isBinary := within.(*ast.BinaryNode)
+		if isCall && call.Name != "len" && slices.ContainsFunc(call.Arguments, isList) ||
+			isBinary && isList(search.Right) && reflect.TypeOf(search.Right) != reflect.TypeFor[*ast.ArrayNode]() {
+			v.refuse("a loop within a loop is not supported", "Write a rule for each.")
+		}
+		return false
+	})
+}
+
+// wantSingle refuses a whole group or list of the report where one value belongs.
+func (v *vetter) wantSingle(nodes ...ast.Node) {
 	for _, node := range nodes {
-		t, err := v.vet(node, in)
-		if err != nil {
-			return err
+		if isGroup(node) {
+			v.refuse(node.String()+" is a group of fields, not one value", suggest.OneOf("", namesIn(node)))
+		} else if isList(node) {
+			v.refuse(node.String()+" is a list, not one value", "Pick an item, or use a function such as len or sum.")
 		}
-		if t != nil && t.Kind() == reflect.Struct {
-			return &Error{node.String() + " is a group of fields, not one value", suggest.OneOf("", namesIn(t))}
-		}
-		if isList(t) {
-			return &Error{node.String() + " is a list, not one value", "Pick an item, or use a function such as len or sum."}
-		}
-	}
-	return nil
-}
-
-func (v *vetter) vetBinary(n *ast.BinaryNode, in *loop) error {
-	switch n.Operator {
-	case "..":
-		return &Error{"ranges are not supported", "Compare with both ends, as in `400 <= attempts <= 600`."}
-	case "matches":
-		return &Error{"patterns are not supported", "Use contains, startsWith or endsWith."}
-	case "in":
-		if _, literal := n.Right.(*ast.ArrayNode); !literal && in == nil {
-			_, err := v.vet(n.Right, in)
-			if err != nil {
-				return err
-			}
-			return v.vetScalars(in, n.Left)
-		}
-	}
-	return v.vetScalars(in, n.Left, n.Right)
-}
-
-func (v *vetter) vetFunction(n *ast.BuiltinNode, in *loop) (reflect.Type, error) {
-	if !slices.Contains(functions(), n.Name) {
-		return nil, unknownFunction(n.Name)
-	}
-	var list reflect.Type
-	for i, argument := range n.Arguments {
-		var err error
-		body, isBody := argument.(*ast.PredicateNode)
-		switch {
-		case isBody && in != nil:
-			err = &Error{"a loop within a loop is not supported", "Write a rule for each."}
-		case isBody && (list == nil || list.Kind() != reflect.Slice):
-			// This also keeps map from feeding on its own results, which could double them at each step.
-			err = &Error{n.Name + " must visit a list of the report", "Name one, as in `sum(timeline[2:], .confirmed)`."}
-		case isBody:
-			err = v.vetScalars(&loop{list.Elem()}, body.Node)
-		case i == 0 && (in == nil || n.Name == "len"):
-			list, err = v.vet(argument, in)
-		default:
-			err = v.vetScalars(in, argument)
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
-	switch n.Name {
-	case "filter":
-		return list, nil
-	case "first", "last":
-		if isList(list) {
-			return list.Elem(), nil
-		}
-	case "all", "any", "none", "one", "count", "sum", "len", "mean", "median", "max", "min":
-		v.show(n, in)
-	}
-	return nil, nil
-}
-
-func (v *vetter) show(node ast.Node, in *loop) {
-	if text := node.String(); in == nil && !slices.Contains(v.shown, text) {
-		v.shown = append(v.shown, text)
 	}
 }
 
-func unknownFunction(name string) error {
-	return &Error{fmt.Sprintf("unknown function %s", name), suggest.OneOf(name, functions())}
-}
+func isList(n ast.Node) bool  { return n.Type().Kind() == reflect.Slice }
+func isGroup(n ast.Node) bool { return n.Type().Kind() == reflect.Map && n.Nature().TypeData != nil }
 
-func isList(t reflect.Type) bool {
-	return t != nil && (t.Kind() == reflect.Slice || t.Kind() == reflect.Map)
-}
+func namesIn(group ast.Node) []string { return slices.Sorted(maps.Keys(group.Nature().Fields)) }

@@ -1,23 +1,30 @@
 package web
 
 import (
+	"slices"
+	"strings"
+
 	"github.com/retrylab/retrylab/internal/report"
 	"github.com/retrylab/retrylab/internal/view"
+	"github.com/retrylab/retrylab/phase"
 )
 
 // Figure is a number with its words.
 type Figure struct {
-	Value, Unit, Label string
+	view.Cell
+	Unit, Label string
 	// Link leads to its traces, if it is not empty.
-	Link       string
-	Zero, Harm bool
+	Link string
 }
 
 // Audit is one lane's part of an audited round.
 type Audit struct {
 	Headlines []Figure
-	Sentence  string
-	Matrix    []MatrixRow
+	// Summary is empty in a spoiled round.
+	Summary string
+	Matrix  []MatrixRow
+	// Undecided means that more orders might have come, had the round gone on.
+	Undecided bool
 	Timeouts  []Figure
 	// Totals are the findings among TotalIntents, those since the last edit.
 	Totals       []Figure
@@ -30,96 +37,104 @@ type MatrixRow struct {
 	Cells  []Figure
 }
 
-func newAudit(l *report.Lane, headlines []headline, total report.Lane, link linker) *Audit {
-	a := &Audit{Sentence: view.Sentence(*l), TotalIntents: total.Intents}
-	for _, h := range headlines {
-		a.Headlines = append(a.Headlines, h.figure(l, link))
+// headlines names the large figures. Where the scenario names none, they are the harms and then the
+// basics. The first round counts too, so that a harm that an edit has cured stays in sight as a zero.
+func (s Scene) headlines() (names []report.Name) {
+	if len(s.Plan.Figures) > 0 {
+		return s.Plan.Figures
+	}
+	lanes := slices.Concat(s.First.Lanes, s.Latest.Lanes)
+	for _, f := range report.Figures() {
+		if f.Harm && f.Section != "" && slices.ContainsFunc(lanes, func(l report.Lane) bool { return f.Of(&l) > 0 }) {
+			names = append(names, f.Name)
+		}
+	}
+	return append(names, "belief.confirmed", "attempts", "latency_ms.p50")[:3]
+}
+
+func (s Scene) audit(l *report.Lane) *Audit {
+	total := s.Totals[l.Name]
+	a := &Audit{Undecided: l.Undecided > 0, TotalIntents: total.Intents}
+	if !s.Spoiled() {
+		a.Summary = view.Summary(*l)
+	}
+	for _, name := range s.headlines() {
+		a.Headlines = append(a.Headlines, s.figure(name, l))
 	}
 	for _, belief := range report.AllBeliefs() {
 		row := MatrixRow{Belief: belief}
 		for orders := range 3 {
-			s := cellSelection(belief, orders)
-			verdict, harm := verdictOf(belief, orders)
-			row.Cells = append(row.Cells, counted(s.Count(l), verdict, harm, link(s.Name)))
+			cell := s.figure(report.CellName(belief, orders), l)
+			if cell.Label = "customers"; cell.Text == "1" {
+				cell.Label = "customer"
+			}
+			row.Cells = append(row.Cells, cell)
 		}
 		a.Matrix = append(a.Matrix, row)
 	}
-	for _, kind := range timeoutKinds() {
-		if n := kind.count(l); n > 0 {
-			a.Timeouts = append(a.Timeouts, counted(n, kind.hop+": "+string(kind.phase), false, link(kind.name())))
+	for _, caller := range report.Callers() {
+		for _, p := range phase.Phases() {
+			if f := s.figure(report.TimeoutName(caller, p), l); !f.Zero {
+				a.Timeouts = append(a.Timeouts, f)
+			}
 		}
 	}
-	a.Totals = []Figure{
-		counted(total.Duplicates, "duplicates", true, ""), counted(total.Orphans, "orphans", true, ""), counted(total.Lost, "lost", true, ""),
-	}
+	findings := []report.Name{"duplicates", "orphans", "lost"}
 	if l.Settings.Orders.Payment != nil {
-		a.Totals = append(a.Totals, counted(total.DoubleCharges, "double charges", true, ""))
+		findings = append(findings, "double_charges")
+	}
+	for _, name := range findings {
+		sum := s.figure(name, &total)
+		sum.Link = "" // traces are kept by round
+		a.Totals = append(a.Totals, sum)
 	}
 	return a
 }
 
-func counted(n int, label string, harm bool, link string) Figure {
-	return Figure{Value: view.Number(n), Label: label, Link: link, Zero: n == 0, Harm: harm && n > 0}
+func (s Scene) figure(name report.Name, l *report.Lane) Figure {
+	row, _ := report.Named(name) // a scenario's names were checked as it was read
+	f := Figure{Cell: view.CellOf(row, l, s.Spoiled()), Label: row.Label}
+	f.Text, f.Unit, _ = strings.Cut(f.Text, " ")
+	f.Link = s.LinkTo(l.Name, f.Cell)
+	return f
 }
 
-func verdictOf(belief report.Belief, orders int) (verdict string, harm bool) {
-	switch {
-	case belief == report.Confirmed:
-		return [...]string{"lost", "right", "duplicate"}[orders], orders != 1
-	case orders > 0:
-		return [...]string{1: "orphan", 2: "orphan, duplicate"}[orders], true
-	case belief == report.Failed:
-		return "right", false
-	default:
-		return "in doubt", false
+// LinkTo is the path of the traces behind a lane's figure, or empty if there are none to show.
+func (s Scene) LinkTo(lane string, c view.Cell) string {
+	if s.Link == nil || c.Zero {
+		return ""
 	}
+	return s.Link(lane, c.Name)
 }
+
+// Spoiled reports whether the latest round was.
+func (s Scene) Spoiled() bool { return s.Latest != nil && view.Spoiled(s.Latest) }
 
 // Table is the terminal's scoreboard, and the scenario's rules.
 type Table struct {
-	Sections []TableSection
+	Sections []view.Section
 	Rules    []report.Expectation
 	Held     int
 }
 
-// TableSection is a group of rows.
-type TableSection struct {
-	Title string
-	Rows  []TableRow
-}
-
-// TableRow has a cell for each lane of the round.
-type TableRow struct {
-	Label string
-	Cells []Figure
-}
-
-func (b *Board) newTable() (t Table) {
-	selections := map[string]string{}
-	for _, kind := range timeoutKinds() {
-		selections[kind.hop+": "+string(kind.phase)+" phase"] = kind.name()
-	}
-	for _, s := range view.Scoreboard(b.Latest.Lanes) {
-		section := TableSection{Title: s.Title}
-		for _, f := range s.Figures {
-			row := TableRow{Label: f.Label}
-			for i, text := range f.Cells {
-				link := b.linker(b.Latest.Lanes[i].Name)(selections[f.Label])
-				row.Cells = append(row.Cells, Figure{Value: text, Link: link, Zero: text == "0", Harm: f.Harm && text != "0"})
-			}
-			section.Rows = append(section.Rows, row)
-		}
-		t.Sections = append(t.Sections, section)
-	}
-	for _, l := range b.Latest.Lanes {
+func newTable(r *report.Report) Table {
+	t := Table{Sections: view.Scoreboard(r)}
+	for _, l := range r.Lanes {
 		for _, rule := range l.Expect {
 			rule.Rule = l.Name + ": " + rule.Rule
 			t.Rules = append(t.Rules, rule)
 		}
 	}
-	t.Rules = append(t.Rules, b.Latest.Expect...)
+	t.Rules = append(t.Rules, r.Expect...)
 	for _, rule := range t.Rules {
 		t.Held += oneIf(rule.Passed)
 	}
 	return t
+}
+
+func oneIf(holds bool) int {
+	if holds {
+		return 1
+	}
+	return 0
 }

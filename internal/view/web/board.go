@@ -7,22 +7,22 @@ import (
 	"strings"
 
 	"github.com/retrylab/retrylab/internal/report"
-	"github.com/retrylab/retrylab/internal/scenario"
-	"github.com/retrylab/retrylab/internal/series"
 	"github.com/retrylab/retrylab/internal/view"
 )
 
-// Scene is what a board is drawn from. With a Scenario alone, it shows the lanes and no results.
+// Scene is what a board is drawn from. With a Plan alone, it shows the lanes and no results.
 type Scene struct {
-	Scenario *scenario.Scenario
+	Plan report.Plan
 	// First and Latest are audited rounds, or both nil. Their lanes may differ from the scenario's.
 	First, Latest *report.Report
 	// Stale means that Latest was played before the scenario's last edit.
 	Stale bool
 	// Totals has each lane's findings since that edit, by name.
 	Totals  map[string]report.Lane
-	History series.History
-	// Live makes figures link to their traces, and leaves the charts room to grow.
+	History report.History
+	// Link, if set, gives the path of the traces behind a figure of Latest, or nothing.
+	Link func(lane string, figure report.Name) string
+	// Live means that the charts are still growing.
 	Live bool
 	// Hidden leaves out the places where results would stand.
 	Hidden bool
@@ -70,20 +70,16 @@ func NewBoard(scene Scene) Board {
 	if scene.Live {
 		b.Seconds = max(b.Seconds, leastLiveSeconds)
 	}
-	var lanes []report.Lane
-	var names []string
-	for _, l := range scene.Scenario.Lanes {
-		lanes, names = append(lanes, report.Lane{Settings: l.Settings}), append(names, l.Name)
-	}
+	lanes := scene.Plan.Lanes
 	for _, f := range view.SharedFaults(lanes) {
 		b.Faults = append(b.Faults, view.DescribeFault(f))
 	}
 	differences := view.Differences(lanes)
-	for i, name := range names {
-		b.Columns = append(b.Columns, Column{Name: name, Settings: settingsOf(differences, i), Fired: firedPath(scene.History, name)})
+	for i, l := range lanes {
+		b.Columns = append(b.Columns, Column{Name: l.Name, Settings: settingsOf(differences, i), Fired: firedPath(scene.History, l.Name)})
 	}
 	for _, kind := range chartKinds() {
-		for i, chart := range kind.draw(scene, names) {
+		for i, chart := range kind.draw(scene) {
 			b.Columns[i].Charts = append(b.Columns[i].Charts, chart)
 		}
 	}
@@ -95,26 +91,13 @@ func NewBoard(scene Scene) Board {
 }
 
 func (b *Board) addAudits() {
-	chosen := chooseHeadlines(b.Scenario, b.First, b.Latest)
 	for i := range b.Columns {
 		column := &b.Columns[i]
 		if at := slices.IndexFunc(b.Latest.Lanes, func(l report.Lane) bool { return l.Name == column.Name }); at >= 0 {
-			column.Audit = newAudit(&b.Latest.Lanes[at], chosen, b.Totals[column.Name], b.linker(column.Name))
+			column.Audit = b.audit(&b.Latest.Lanes[at])
 		}
 	}
-	b.Table = b.newTable()
-}
-
-// linker gives the path of a selection's traces, or nothing if there is none to give.
-type linker func(selection string) string
-
-func (b *Board) linker(lane string) linker {
-	return func(selection string) string {
-		if !b.Live || selection == "" {
-			return ""
-		}
-		return TracesPath(b.Latest.Round, lane, selection)
-	}
+	b.Table = newTable(b.Latest)
 }
 
 // settingsOf picks a lane's settings to show. Where many differ, it leaves out those that the lane
@@ -134,10 +117,10 @@ func settingsOf(differences []view.Difference, lane int) (settings []Setting) {
 	return settings
 }
 
-func firedPath(history series.History, lane string) string {
+func firedPath(history report.History, lane string) string {
 	var path strings.Builder
 	for from := 0; from < len(history); from++ {
-		length := slices.IndexFunc(history[from:], func(s series.Second) bool { return s.Lanes[lane].Fired == 0 })
+		length := slices.IndexFunc(history[from:], func(s report.Interval) bool { return s.Lanes[lane].Fired == 0 })
 		if length < 0 {
 			length = len(history) - from
 		}
@@ -149,7 +132,7 @@ func firedPath(history series.History, lane string) string {
 	return path.String()
 }
 
-func marksOf(history series.History, seconds int) (marks []Mark) {
+func marksOf(history report.History, seconds int) (marks []Mark) {
 	const labelWidth = 18 // percent
 	for i, second := range history {
 		if second.Mark == "" {
@@ -165,4 +148,4 @@ func marksOf(history series.History, seconds int) (marks []Mark) {
 }
 
 // Title is the scenario's, or else its name.
-func (b Board) Title() string { return cmp.Or(b.Scenario.Title, b.Scenario.Name) }
+func (b Board) Title() string { return cmp.Or(b.Plan.Title, b.Plan.Name) }

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/retrylab/retrylab/internal/series"
+	"github.com/retrylab/retrylab/internal/report"
 	"github.com/retrylab/retrylab/internal/view"
 	"github.com/retrylab/retrylab/phase"
 	"github.com/retrylab/retrylab/retry"
@@ -23,7 +23,7 @@ type Chart struct {
 // Curve is a line, or an area that stands on those before it.
 type Curve struct {
 	Name, Class string
-	// Figure is the last second's value on a live chart, and else the sum, or the highest latency.
+	// Figure is the last second's value on a live chart, and else the sum of a count.
 	Figure string
 	Path   string
 	Line   bool
@@ -32,7 +32,7 @@ type Curve struct {
 type measure struct {
 	name, class string
 	line        bool
-	of          func(series.Sample) float64
+	of          func(report.Sample) float64
 }
 
 type chartKind struct {
@@ -45,40 +45,40 @@ func chartKinds() []chartKind {
 	timeouts, gaveUp := chartKind{title: "Timeouts"}, chartKind{title: "Gave up"}
 	for _, p := range phase.Phases() {
 		timeouts.measures = append(timeouts.measures,
-			measure{name: string(p), class: "phase-" + string(p), of: func(s series.Sample) float64 { return float64(*s.Timeouts.Of(p)) }})
+			measure{name: string(p), class: "phase-" + string(p), of: func(s report.Sample) float64 { return float64(*s.Timeouts.Of(p)) }})
 	}
 	for _, stop := range retry.Stops() {
 		if stop != retry.StopConfirmed {
 			gaveUp.measures = append(gaveUp.measures,
-				measure{name: view.DescribeStop(stop), class: "stop-" + string(stop), of: func(s series.Sample) float64 { return float64(*s.Stops.Of(stop)) }})
+				measure{name: view.DescribeStop(stop), class: "stop-" + string(stop), of: func(s report.Sample) float64 { return float64(*s.Stops.Of(stop)) }})
 		}
 	}
 	return []chartKind{
-		{title: "Intents", measures: []measure{
-			{"confirmed", "confirmed", false, func(s series.Sample) float64 { return float64(s.Stops.Confirmed) }},
-			{"begun", "begun", true, func(s series.Sample) float64 { return float64(s.Intents) }},
+		{title: "Purchases", measures: []measure{
+			{"confirmed", "confirmed", false, func(s report.Sample) float64 { return float64(s.Stops.Confirmed) }},
+			{"begun", "begun", true, func(s report.Sample) float64 { return float64(s.Intents) }},
 		}},
 		{title: "Load", measures: []measure{
-			{"gateway", "gateway", true, func(s series.Sample) float64 { return float64(s.Arrivals.Gateway) }},
-			{"orders", "orders", true, func(s series.Sample) float64 { return float64(s.Arrivals.Orders) }},
-			{"payments", "payments", true, func(s series.Sample) float64 { return float64(s.Arrivals.Payments) }},
+			{"gateway", "gateway", true, func(s report.Sample) float64 { return float64(s.Arrivals.Gateway) }},
+			{"orders", "orders", true, func(s report.Sample) float64 { return float64(s.Arrivals.Orders) }},
+			{"payments", "payments", true, func(s report.Sample) float64 { return float64(s.Arrivals.Payments) }},
 		}},
-		{title: "Latency", ms: true, measures: []measure{
-			{"median", "median", false, func(s series.Sample) float64 { return s.Latency.P50 }},
-			{"p99", "p99", true, func(s series.Sample) float64 { return s.Latency.P99 }},
+		{title: "Wait", ms: true, measures: []measure{
+			{"median", "median", false, func(s report.Sample) float64 { return s.Latency.P50 }},
+			{"p99", "p99", true, func(s report.Sample) float64 { return s.Latency.P99 }},
 		}},
 		timeouts, gaveUp,
 	}
 }
 
 // draw returns each lane's chart, all on one scale.
-func (k chartKind) draw(scene Scene, lanes []string) []Chart {
-	top := 0.0
+func (k chartKind) draw(scene Scene) []Chart {
+	lanes, top := scene.Plan.Lanes, 0.0
 	for _, second := range scene.History {
 		for _, lane := range lanes {
 			stacked := 0.0
 			for _, m := range k.measures {
-				value := m.of(second.Lanes[lane])
+				value := m.of(second.Lanes[lane.Name])
 				if !m.line {
 					stacked += value
 				}
@@ -89,7 +89,7 @@ func (k chartKind) draw(scene Scene, lanes []string) []Chart {
 	charts := make([]Chart, len(lanes))
 	for i, lane := range lanes {
 		if charts[i].Title = k.title; top > 0 {
-			charts[i].Top, charts[i].Curves = k.format(roundUp(top)), k.curves(scene, lane, roundUp(top))
+			charts[i].Top, charts[i].Curves = k.format(roundUp(top)), k.curves(scene, lane.Name, roundUp(top))
 			if !k.ms {
 				charts[i].Top += "/s"
 			}
@@ -130,8 +130,8 @@ func (k chartKind) figure(values []float64, live bool) string {
 		return "–"
 	case live:
 		return k.format(last)
-	case k.ms:
-		return k.format(slices.Max(values))
+	case k.ms: // percentiles do not add up, and the table has those of the round
+		return ""
 	default:
 		return k.format(sum)
 	}
@@ -144,7 +144,7 @@ func (k chartKind) format(value float64) string {
 	return view.Number(int(value))
 }
 
-// roundUp leaves some room above value, and returns a round figure so that the scale seldom moves.
+// roundUp leaves some space above value, and returns a round figure so that the scale seldom moves.
 func roundUp(value float64) float64 {
 	value = max(value*1.05, 4)
 	unit := math.Pow(10, math.Floor(math.Log10(value)))

@@ -12,10 +12,10 @@ import (
 
 // WriteFile writes a page that needs no other file, no network and no script.
 func WriteFile(out io.Writer, scene Scene, shown []view.Shown) error {
-	scene.Live = false
+	scene.Live, scene.Link = false, nil
 	traces := make([]Trace, len(shown))
 	for i, one := range shown {
-		traces[i] = Trace{Title: one.Lane, Aside: fmt.Sprintf("intent %d", one.Intent), Waterfall: one.Waterfall}
+		traces[i] = Trace{Title: one.Lane, Aside: fmt.Sprintf("purchase %d", one.Intent), Waterfall: one.Waterfall}
 	}
 	styles := Stylesheet()
 	hash := sha256.Sum256(styles)
@@ -26,7 +26,7 @@ func WriteFile(out io.Writer, scene Scene, shown []view.Shown) error {
 		Style      template.HTML
 		Policy     string
 	}{
-		NewBoard(scene), NewStory(scene.Scenario.Story), NewWaterfalls(traces, false),
+		NewBoard(scene), NewStory(scene.Plan.Story), NewWaterfalls(traces, false),
 		template.HTML("<style>" + string(styles) + "</style>"),
 		"default-src 'none'; style-src 'sha256-" + base64.StdEncoding.EncodeToString(hash[:]) + "'",
 	})

@@ -14,9 +14,12 @@ import (
 var files embed.FS
 
 // Templates returns a new set, to which a caller may add its own. It defines "board" for a Board,
-// "story" for a Story and "waterfalls" for Waterfalls.
+// "spoiled" for its Scene, "story" for a Story and "waterfalls" for Waterfalls.
 func Templates() *template.Template {
-	funcs := template.FuncMap{"number": view.Number, "count": view.Count, "duration": view.Duration}
+	funcs := template.FuncMap{
+		"number": view.Number, "count": view.Count, "duration": view.Duration,
+		"spoiledNotice": func() string { return view.SpoiledNotice },
+	}
 	return template.Must(template.New("").Funcs(funcs).ParseFS(files, "templates/*.html"))
 }
 

@@ -10,20 +10,13 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/retrylab/retrylab/internal/report"
-	"github.com/retrylab/retrylab/internal/scenario"
-	"github.com/retrylab/retrylab/internal/series"
 	"github.com/retrylab/retrylab/internal/tracing/traces"
 	"github.com/retrylab/retrylab/internal/view"
 	"github.com/retrylab/retrylab/phase"
 )
 
-func twoLanes(t *testing.T, more string) *scenario.Scenario {
-	t.Helper()
-	s, err := scenario.Parse("test.yaml", []byte("load: {rate: 1, duration: 1s}\nlanes: [{name: a}, {name: b}]\n"+more), scenario.Options{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	return s
+func twoLanes(figures ...report.Name) report.Plan {
+	return report.Plan{Figures: figures, Lanes: round(report.Lane{}, report.Lane{}).Lanes}
 }
 
 func round(a, b report.Lane) *report.Report {
@@ -32,11 +25,11 @@ func round(a, b report.Lane) *report.Report {
 }
 
 func TestLanesShareAScaleAndTimeoutsStack(t *testing.T) {
-	second := series.Second{Lanes: map[string]series.Sample{
+	second := report.Interval{Lanes: map[string]report.Sample{
 		"a": {Timeouts: report.ByPhase{PoolWait: 20, Server: 70}},
 		"b": {Timeouts: report.ByPhase{Server: 10}},
 	}}
-	board := NewBoard(Scene{Scenario: twoLanes(t, ""), History: series.History{second}})
+	board := NewBoard(Scene{Plan: twoLanes(), History: report.History{second}})
 	var got []string
 	for _, column := range board.Columns {
 		chart := column.Charts[slices.IndexFunc(column.Charts, func(c Chart) bool { return c.Title == "Timeouts" })]
@@ -50,17 +43,16 @@ func TestLanesShareAScaleAndTimeoutsStack(t *testing.T) {
 	}
 }
 
-func TestTheLargeFiguresFollowTheRulesKeepACuredHarmAndMakeRoomForANewOne(t *testing.T) {
-	s := twoLanes(t, `expect: ['lanes["a"].duplicates > 0', 'lanes["a"].attempts > lanes["b"].attempts']`)
-	first := round(report.Lane{Duplicates: 5, Attempts: 20, Shed: 3, Lookups: 1}, report.Lane{Attempts: 10})
-	for want, latest := range map[string]*report.Report{
-		"5 duplicates, 20 attempts, 1 lookups":   first,
-		"0 duplicates, 0 attempts, 0 lookups":    round(report.Lane{}, report.Lane{}),
-		"1 lost order, 0 duplicates, 0 attempts": round(report.Lane{Lost: 1}, report.Lane{}),
+func TestTheLargeFiguresAreTheScenariosOrElseTheHarms(t *testing.T) {
+	first, cured := round(report.Lane{Duplicates: 5, Attempts: 20, Shed: 3}, report.Lane{}), round(report.Lane{Lost: 2}, report.Lane{})
+	for want, scene := range map[string]Scene{
+		"3 refused by a full queue, - p99 wait":           {Plan: twoLanes("shed", "latency_ms.p99"), First: first, Latest: first},
+		"5 duplicates, 0 confirmed, 20 client's attempts": {Plan: twoLanes(), First: first, Latest: first},
+		"0 duplicates, 2 lost orders, 0 confirmed":        {Plan: twoLanes(), First: first, Latest: cured},
 	} {
 		var got []string
-		for _, f := range NewBoard(Scene{Scenario: s, First: first, Latest: latest}).Columns[0].Audit.Headlines {
-			got = append(got, f.Value+" "+f.Label)
+		for _, f := range NewBoard(scene).Columns[0].Audit.Headlines {
+			got = append(got, f.Text+" "+f.Label)
 		}
 		if strings.Join(got, ", ") != want {
 			t.Errorf("the figures are %q, want %s", got, want)
@@ -68,11 +60,45 @@ func TestTheLargeFiguresFollowTheRulesKeepACuredHarmAndMakeRoomForANewOne(t *tes
 	}
 }
 
+func file(t *testing.T, r *report.Report, history ...report.Interval) (body string) {
+	t.Helper()
+	var page strings.Builder
+	if err := WriteFile(&page, Scene{Plan: twoLanes(), First: r, Latest: r, History: history}, nil); err != nil {
+		t.Fatal(err)
+	}
+	_, body, _ = strings.Cut(page.String(), "<body>")
+	return body
+}
+
+func TestAFileGivesTheRoundsMedianAndNoOther(t *testing.T) {
+	r := round(report.Lane{Belief: report.Beliefs{Confirmed: 9}, LatencyMs: report.Spread{P50: 2.8}}, report.Lane{})
+	page := file(t, r, report.Interval{Lanes: map[string]report.Sample{"a": {Latency: report.Spread{P50: 3160}}}})
+	if !strings.Contains(page, "2.8 ms") || strings.Contains(page, "3.16 s") {
+		t.Error(page)
+	}
+}
+
+func TestASpoiledRoundLeadsThePageAndBlamesNoLane(t *testing.T) {
+	r := round(report.Lane{Duplicates: 3}, report.Lane{})
+	r.Expect = []report.Expectation{{Rule: "lost == 1"}}
+	clean := file(t, r)
+	r.Spoiled = []string{"the disk is full"}
+	spoiled := file(t, r)
+	if top, _, _ := strings.Cut(spoiled, "<h1>"); !strings.Contains(top, "the disk is full") {
+		t.Errorf("the page begins %s", top)
+	}
+	for _, blame := range []string{"figure harm", `class="bad"`, "are duplicates", "did not hold", "Did not pass"} {
+		if !strings.Contains(clean, blame) || strings.Contains(spoiled, blame) {
+			t.Errorf("want %q only in the round that is not spoiled", blame)
+		}
+	}
+}
+
 func TestALaneThatTheLatestRoundLacksHasNoFigures(t *testing.T) {
 	r := round(report.Lane{}, report.Lane{Orphans: 2})
 	r.Lanes = r.Lanes[1:]
-	columns := NewBoard(Scene{Scenario: twoLanes(t, ""), First: r, Latest: r}).Columns
-	if columns[0].Audit != nil || columns[1].Audit.Headlines[0].Value != "2" {
+	columns := NewBoard(Scene{Plan: twoLanes(), First: r, Latest: r}).Columns
+	if columns[0].Audit != nil || columns[1].Audit.Headlines[0].Text != "2" {
 		t.Errorf("the audits are %+v and %+v", columns[0].Audit, columns[1].Audit)
 	}
 }
@@ -90,12 +116,12 @@ func TestAShortAttemptHasTheColourOfItsLongestPhase(t *testing.T) {
 
 func TestTextFromAScenarioOrASpanStaysText(t *testing.T) {
 	const markup = `"><img src=x onerror=alert(1)>`
-	s := twoLanes(t, "")
+	s := twoLanes()
 	s.Title, s.Story = markup, markup+"\n\n**Predict.** [go](javascript:alert(1)) <script>alert(1)</script>"
 	r := round(report.Lane{}, report.Lane{})
 	r.Warnings, r.Expect = []string{markup}, []report.Expectation{{Rule: markup, Saw: markup}}
 	var page strings.Builder
-	err := WriteFile(&page, Scene{Scenario: s, First: r, Latest: r}, []view.Shown{{Lane: markup, Waterfall: traces.Waterfall{
+	err := WriteFile(&page, Scene{Plan: s, First: r, Latest: r}, []view.Shown{{Lane: markup, Waterfall: traces.Waterfall{
 		Duration: time.Second,
 		Rows:     []traces.Row{{Name: markup, Service: markup, ErrorType: markup, Attributes: []traces.Attribute{{Key: markup, Value: markup}}}},
 	}}})

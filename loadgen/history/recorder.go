@@ -1,4 +1,5 @@
-package series
+// Package history records what each lane does second by second, across rounds, for the charts.
+package history
 
 import (
 	"context"
@@ -21,15 +22,19 @@ const peekLimit = 700 * time.Millisecond
 type Recorder struct {
 	keep int
 
-	mu      sync.Mutex
-	rounds  map[*loadgen.Round][]Sample // what has been seen of each lane
-	current Second
-	history History
+	mu        sync.Mutex
+	rounds    map[*loadgen.Round][]report.Sample // what has been seen of each lane
+	current   report.Interval
+	latencies map[string][]time.Duration // of the current second, by lane
+	history   report.History
 }
 
 // NewRecorder keeps that many seconds.
 func NewRecorder(keep int) *Recorder {
-	return &Recorder{keep: keep, rounds: map[*loadgen.Round][]Sample{}, current: Second{Lanes: map[string]Sample{}}}
+	return &Recorder{
+		keep: keep, latencies: map[string][]time.Duration{},
+		rounds: map[*loadgen.Round][]report.Sample{}, current: report.Interval{Lanes: map[string]report.Sample{}},
+	}
 }
 
 // Start is Generator.Start for a round that is to be followed. The caller must call Audit.
@@ -37,15 +42,14 @@ func (r *Recorder) Start(ctx context.Context, g *loadgen.Generator, s *scenario.
 	options.OnIntent = func(lane int, intent loadgen.Intent) {
 		r.mu.Lock()
 		defer r.mu.Unlock()
-		sample := r.current.Lanes[s.Lanes[lane].Name]
-		sample.latencies = append(sample.latencies, intent.Latency)
-		r.current.Lanes[s.Lanes[lane].Name] = sample
+		name := s.Lanes[lane].Name
+		r.latencies[name] = append(r.latencies[name], intent.Latency)
 	}
 	round, err := g.Start(ctx, s, options)
 	if err == nil {
 		r.mu.Lock()
 		defer r.mu.Unlock()
-		r.rounds[round] = make([]Sample, len(s.Lanes))
+		r.rounds[round] = make([]report.Sample, len(s.Lanes))
 	}
 	return round, err
 }
@@ -67,7 +71,7 @@ func (r *Recorder) take(round *loadgen.Round, lanes []report.Lane) {
 	defer r.mu.Unlock()
 	for i := range r.rounds[round] {
 		sample := r.current.Lanes[lanes[i].Name]
-		sample.addGrowth(&r.rounds[round][i], soFar(lanes[i]))
+		addGrowth(&sample, &r.rounds[round][i], soFar(lanes[i]))
 		r.current.Lanes[lanes[i].Name] = sample
 	}
 }
@@ -96,11 +100,12 @@ func (r *Recorder) Tick(ctx context.Context) error {
 		return err
 	}
 	for name, sample := range r.current.Lanes {
-		sample.Latency, sample.latencies = loadgen.SpreadOf(sample.latencies), nil
+		sample.Latency = loadgen.SpreadOf(r.latencies[name])
 		r.current.Lanes[name] = sample
 	}
+	clear(r.latencies)
 	r.history = append(r.history[max(len(r.history)+1-r.keep, 0):], r.current)
-	r.current = Second{Lanes: map[string]Sample{}}
+	r.current = report.Interval{Lanes: map[string]report.Sample{}}
 	return err
 }
 
@@ -112,7 +117,7 @@ func (r *Recorder) Mark(what string) {
 }
 
 // History must not be changed.
-func (r *Recorder) History() History {
+func (r *Recorder) History() report.History {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return slices.Clip(r.history)

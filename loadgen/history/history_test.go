@@ -1,4 +1,4 @@
-package series
+package history
 
 import (
 	"testing"
@@ -11,7 +11,7 @@ import (
 func TestTheSecondsAddUpToTheRoundThoughAServiceFallsSilent(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		var truth report.Lane
-		var seen Sample
+		var seen report.Sample
 		arrivals, timeouts := 0, 0
 		steps := rapid.SliceOfN(rapid.IntRange(0, 100), 1, 20).Draw(t, "steps")
 		for i, step := range steps {
@@ -22,8 +22,8 @@ func TestTheSecondsAddUpToTheRoundThoughAServiceFallsSilent(t *testing.T) {
 			if i < len(steps)-1 && rapid.Bool().Draw(t, "silent") {
 				peeked.Arrivals.Orders, peeked.Timeouts.Gateway.Server = 0, 0
 			}
-			var second Sample
-			second.addGrowth(&seen, soFar(peeked))
+			var second report.Sample
+			addGrowth(&second, &seen, soFar(peeked))
 			if second.Arrivals.Orders < 0 || second.Timeouts.Server < 0 {
 				t.Fatalf("a second has %+v", second)
 			}
@@ -38,7 +38,7 @@ func TestTheSecondsAddUpToTheRoundThoughAServiceFallsSilent(t *testing.T) {
 func TestTheHistoryIsBoundedAndStandsStillWhileNothingPlays(t *testing.T) {
 	r := NewRecorder(3)
 	for n := range 10 {
-		r.current.Lanes["a"] = Sample{Intents: n}
+		r.current.Lanes["a"] = report.Sample{Intents: n}
 		_ = r.Tick(t.Context())
 		_ = r.Tick(t.Context())
 	}

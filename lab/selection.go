@@ -1,0 +1,78 @@
+package lab
+
+import (
+	"net/url"
+	"slices"
+	"strconv"
+
+	"github.com/retrylab/retrylab/internal/report"
+	"github.com/retrylab/retrylab/internal/shop"
+	"github.com/retrylab/retrylab/internal/tracing/attr"
+	"github.com/retrylab/retrylab/internal/tracing/traces"
+	"github.com/retrylab/retrylab/loadgen"
+	"github.com/retrylab/retrylab/phase"
+)
+
+// share says how much of a figure one intent accounts for. It calls trace only where the client's
+// own record cannot tell.
+type share func(intent *loadgen.Intent, trace func() traces.Waterfall) int
+
+// tracesPath is where the lab shows the traces behind a figure. It is empty if it cannot.
+func tracesPath(round int, lane string, name report.Name) string {
+	if shares()[name] == nil {
+		return ""
+	}
+	return "/traces?" + url.Values{"round": {strconv.Itoa(round)}, "lane": {lane}, "show": {string(name)}}.Encode()
+}
+
+// shares has the figures whose traces can be opened.
+func shares() map[report.Name]share {
+	all := map[report.Name]share{
+		"intents":        where(func(*loadgen.Intent) bool { return true }),
+		"attempts":       counted(func(i *loadgen.Intent) int { return i.Attempts }),
+		"duplicates":     counted(func(i *loadgen.Intent) int { return max(i.Orders-1, 0) }),
+		"double_charges": counted(func(i *loadgen.Intent) int { return max(i.Charges-1, 0) }),
+		"unpaid":         counted(func(i *loadgen.Intent) int { return i.Unpaid }),
+		"orphans":        where(func(i *loadgen.Intent) bool { return slices.Contains(i.Findings(), report.Orphan) }),
+		"lost":           where(func(i *loadgen.Intent) bool { return slices.Contains(i.Findings(), report.Lost) }),
+		"replayed":       spans(func(r traces.Row) bool { return r.Service == shop.Orders && r.Name == attr.ReplayOrder }),
+	}
+	for _, belief := range report.AllBeliefs() {
+		all[report.Name("belief."+belief)] = where(func(i *loadgen.Intent) bool { return i.Belief() == belief })
+		for orders := range 3 {
+			cell := report.CellName(belief, orders)
+			all[cell] = where(func(i *loadgen.Intent) bool { return report.CellName(i.Belief(), i.Orders) == cell })
+		}
+	}
+	for n, p := range phase.Phases() {
+		all[report.TimeoutName("client", p)] = counted(func(i *loadgen.Intent) int { return i.Timeouts[n] })
+		for _, service := range []shop.Service{shop.Gateway, shop.Orders} {
+			all[report.TimeoutName(string(service), p)] = spans(func(r traces.Row) bool { return r.Service == service && r.Blamed() && r.Phase == p })
+		}
+	}
+	return all
+}
+
+func counted(count func(*loadgen.Intent) int) share {
+	return func(i *loadgen.Intent, _ func() traces.Waterfall) int { return count(i) }
+}
+
+func where(holds func(*loadgen.Intent) bool) share {
+	return counted(func(i *loadgen.Intent) int {
+		if holds(i) {
+			return 1
+		}
+		return 0
+	})
+}
+
+func spans(match func(traces.Row) bool) share {
+	return func(_ *loadgen.Intent, trace func() traces.Waterfall) (n int) {
+		for _, row := range trace().Rows {
+			if match(row) {
+				n++
+			}
+		}
+		return n
+	}
+}
