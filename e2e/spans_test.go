@@ -3,9 +3,13 @@ package e2e
 import (
 	"bytes"
 	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"slices"
+	"sync/atomic"
 	"testing"
 
 	"go.opentelemetry.io/collector/pdata/pcommon"
@@ -227,5 +231,28 @@ func TestEveryLaneTracesTheSameIntentsWhole(t *testing.T) {
 	}
 	if n := len(traced["a"]); n < 7 || n > 53 || !slices.Equal(traced["a"], traced["b"]) || created != 2*n {
 		t.Errorf("traced %v, with %d creations", traced, created)
+	}
+}
+
+func TestACollectorsBriefRefusalLosesNoSpan(t *testing.T) {
+	t.Parallel()
+	var requests, received atomic.Int64
+	collector := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		spans, err := new(ptrace.ProtoUnmarshaler).UnmarshalTraces(body)
+		if err != nil || requests.Add(1) <= 3 {
+			w.WriteHeader(http.StatusServiceUnavailable)
+			return
+		}
+		received.Add(int64(spans.SpanCount()))
+	}))
+	t.Cleanup(collector.Close)
+	file := writeFile(t, "spans", "")
+	cmd := command(t, "run", writeFile(t, "test.yaml", "load: {rate: 20, duration: 1s}\nlanes: [{name: a}]"), "--json", "--spans", file)
+	cmd.Env = append(cmd.Env, "OTEL_EXPORTER_OTLP_ENDPOINT="+collector.URL)
+	r := start(t, cmd)().report(t)
+	made := bytes.Count(must(os.ReadFile(file))(t), []byte(`"spanId"`))
+	if made == 0 || received.Load() != int64(made) || r.SpansDropped != 0 {
+		t.Errorf("the lab got %d spans and the collector %d, and spans_dropped is %d", made, received.Load(), r.SpansDropped)
 	}
 }

@@ -96,7 +96,7 @@ func (r *Rig) start(ctx context.Context, options Options) (err error) {
 		r.undo = append(r.undo, r.Stack.Stop)
 		r.URLs = loadgen.URLs{Gateway: r.Stack.Gateway, Orders: r.Stack.Orders, Payments: r.Stack.Payments}
 	}
-	if r.Tracing, err = telemetry.Start(ctx, telemetry.Options{Service: shop.Loadgen, Sink: r.Traces.AddEncoded, Log: options.Log}); err != nil {
+	if r.Tracing, err = telemetry.Start(ctx, telemetry.Options{Service: shop.Loadgen, OTLP: receiver, Log: options.Log}); err != nil {
 		return err
 	}
 	r.Generator = loadgen.New(r.URLs, r.Signer, r.Tracing)

@@ -3,22 +3,30 @@ package telemetry
 import (
 	"bytes"
 	"context"
+	"encoding/pem"
 	"io"
 	"log/slog"
+	"net"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
-	"testing/synctest"
 	"time"
 
+	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 	"go.opentelemetry.io/collector/pdata/ptrace/ptraceotlp"
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/trace"
 	"go.uber.org/goleak"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/metadata"
+	"google.golang.org/grpc/status"
 
 	"github.com/retrylab/retrylab/internal/shop"
 )
@@ -26,6 +34,11 @@ import (
 const endpointVariable = "OTEL_EXPORTER_OTLP_ENDPOINT"
 
 func TestMain(m *testing.M) {
+	for _, entry := range os.Environ() {
+		if name, _, _ := strings.Cut(entry, "="); strings.HasPrefix(name, "OTEL_") {
+			_ = os.Unsetenv(name)
+		}
+	}
 	// The stock client keeps its connections in a transport that nobody else can close.
 	goleak.VerifyTestMain(m,
 		goleak.IgnoreAnyFunction("net/http.(*persistConn).readLoop"),
@@ -34,37 +47,65 @@ func TestMain(m *testing.M) {
 
 // receiver is an OTLP endpoint that counts what it gets.
 type receiver struct {
-	*httptest.Server
+	ptraceotlp.UnimplementedGRPCServer
+	URL   string
 	spans atomic.Int64
+	// refusals is how many more requests it answers with "unavailable".
+	refusals atomic.Int64
 
-	mu      sync.Mutex
-	header  http.Header
-	service string
+	mu       sync.Mutex
+	apiKey   string
+	resource map[string]any
+	traces   map[pcommon.TraceID]int
 }
 
 func newReceiver(t *testing.T) *receiver {
-	r := &receiver{}
-	r.Server = serve(t, func(w http.ResponseWriter, request *http.Request) {
+	r := &receiver{traces: map[pcommon.TraceID]int{}}
+	r.URL = serve(t, func(w http.ResponseWriter, request *http.Request) {
 		body, _ := io.ReadAll(request.Body)
-		r.mu.Lock()
-		defer r.mu.Unlock()
-		r.header = request.Header
 		spans, err := new(ptrace.ProtoUnmarshaler).UnmarshalTraces(body)
 		if err != nil || request.URL.Path != "/v1/traces" {
 			w.WriteHeader(http.StatusBadRequest)
-			return
+		} else if !r.take(spans, request.Header.Get("X-Api-Key")) {
+			w.WriteHeader(http.StatusServiceUnavailable)
 		}
-		name, _ := spans.ResourceSpans().At(0).Resource().Attributes().Get("service.name")
-		r.service = name.Str()
-		r.spans.Add(int64(spans.SpanCount()))
-	})
+	}).URL
 	return r
 }
 
-func (r *receiver) last() (http.Header, string) {
+func newGRPCReceiver(t *testing.T) *receiver {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	r := &receiver{URL: "http://" + listener.Addr().String(), traces: map[pcommon.TraceID]int{}}
+	server := grpc.NewServer()
+	ptraceotlp.RegisterGRPCServer(server, r)
+	go func() { _ = server.Serve(listener) }()
+	t.Cleanup(server.Stop)
+	return r
+}
+
+func (r *receiver) Export(ctx context.Context, request ptraceotlp.ExportRequest) (ptraceotlp.ExportResponse, error) {
+	if !r.take(request.Traces(), strings.Join(metadata.ValueFromIncomingContext(ctx, "x-api-key"), "")) {
+		return ptraceotlp.NewExportResponse(), status.Error(codes.Unavailable, "busy")
+	}
+	return ptraceotlp.NewExportResponse(), nil
+}
+
+func (r *receiver) take(request ptrace.Traces, apiKey string) bool {
+	if r.refusals.Add(-1) >= 0 {
+		return false
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.header, r.service
+	resource := request.ResourceSpans().At(0)
+	r.apiKey, r.resource = apiKey, resource.Resource().Attributes().AsRaw()
+	for _, span := range resource.ScopeSpans().At(0).Spans().All() {
+		r.traces[span.TraceID()]++
+	}
+	r.spans.Add(int64(request.SpanCount()))
+	return true
 }
 
 func serve(t *testing.T, handler http.HandlerFunc) *httptest.Server {
@@ -73,9 +114,7 @@ func serve(t *testing.T, handler http.HandlerFunc) *httptest.Server {
 	return server
 }
 
-func broken(t *testing.T) string {
-	return serve(t, func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }).URL
-}
+func refusing(t *testing.T) string { return serve(t, http.NotFound).URL }
 
 func silent(t *testing.T) string {
 	return serve(t, func(_ http.ResponseWriter, r *http.Request) {
@@ -85,7 +124,6 @@ func silent(t *testing.T) string {
 }
 
 func start(t testing.TB, endpoint string, options Options) *Tracing {
-	t.Setenv("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT", "")
 	t.Setenv(endpointVariable, endpoint)
 	options.Service = shop.Orders
 	tracing, err := Start(t.Context(), options)
@@ -138,49 +176,136 @@ func TestFlushDeliversEverySpanOfManyGoroutines(t *testing.T) {
 	want(t, "dropped", tracing.Dropped(), 0)
 }
 
-func TestSpansArriveSoonWithoutAFlush(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		var got atomic.Int64
-		tracing := start(t, "", Options{Sink: func(request []byte) error {
-			spans, err := new(ptrace.ProtoUnmarshaler).UnmarshalTraces(request)
-			got.Add(int64(spans.SpanCount()))
-			return err
-		}})
-		for i := range int64(3) {
-			emit(tracing, 1)
-			time.Sleep(100 * time.Millisecond)
-			want(t, "delivered", got.Load(), i+1)
-		}
-	})
-}
-
-func TestTheUsersVariablesReachOnlyTheUsersEndpoint(t *testing.T) {
-	lab, user := newReceiver(t), newReceiver(t)
-	t.Setenv("OTEL_EXPORTER_OTLP_HEADERS", "x-api-key=secret")
-	t.Setenv("OTEL_TRACES_SAMPLER", "always_off")
-	t.Setenv("OTEL_SERVICE_NAME", "theirs")
-	t.Setenv("OTEL_RESOURCE_ATTRIBUTES", "service.name=theirs")
-	tracing := start(t, user.URL, Options{OTLP: lab.URL})
-	emit(tracing, 5)
-	shutdown(t, tracing)
-	for r, key := range map[*receiver]string{lab: "", user: "secret"} {
-		want(t, "delivered", r.spans.Load(), 5)
-		if header, service := r.last(); header.Get("X-Api-Key") != key || service != "orders" {
-			t.Errorf("got key %q from %q, want %q from orders", header.Get("X-Api-Key"), service, key)
-		}
+func setVariables(t *testing.T, variables string) {
+	for _, entry := range strings.Fields(variables) {
+		name, value, _ := strings.Cut(entry, "=")
+		t.Setenv(name, value)
 	}
 }
 
-func TestABadEndpointIsNamedAndSparesTheLab(t *testing.T) {
-	var log bytes.Buffer
+func TestTheStandardVariablesGovernOnlyTheUsersEndpoint(t *testing.T) {
+	for variables, exported := range map[string]int64{
+		"":                                           5,
+		"OTEL_SDK_DISABLED=TRUE":                     0,
+		"OTEL_SDK_DISABLED=false":                    5,
+		"OTEL_TRACES_EXPORTER=none":                  0,
+		"OTEL_TRACES_EXPORTER=console,otlp":          5,
+		"OTEL_TRACES_SAMPLER=always_off":             0,
+		"OTEL_TRACES_SAMPLER=parentbased_always_off": 0,
+		"OTEL_TRACES_SAMPLER=traceidratio OTEL_TRACES_SAMPLER_ARG=0":                                                                 0,
+		"OTEL_EXPORTER_OTLP_PROTOCOL=grpc OTEL_EXPORTER_OTLP_TRACES_PROTOCOL=http/protobuf":                                          5,
+		"OTEL_SDK_DISABLED=true OTEL_EXPORTER_OTLP_PROTOCOL=http/json OTEL_EXPORTER_OTLP_COMPRESSION=gzip OTEL_BSP_MAX_QUEUE_SIZE=1": 0,
+	} {
+		t.Run(variables, func(t *testing.T) {
+			setVariables(t, variables)
+			lab, user, alone := newReceiver(t), newReceiver(t), newReceiver(t)
+			for _, tracing := range []*Tracing{start(t, user.URL, Options{OTLP: lab.URL}), start(t, alone.URL, Options{})} {
+				emit(tracing, 5)
+				shutdown(t, tracing)
+				want(t, "dropped", tracing.Dropped(), 0)
+			}
+			want(t, "the lab's spans", lab.spans.Load(), 5)
+			want(t, "the endpoint's spans", user.spans.Load(), exported)
+			want(t, "the endpoint's spans with no lab", alone.spans.Load(), exported)
+		})
+	}
+}
+
+func TestTheEndpointForTracesComesBeforeTheGeneralOne(t *testing.T) {
+	general, forTraces := newReceiver(t), newReceiver(t)
+	t.Setenv("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT", forTraces.URL+"/v1/traces")
+	for _, endpoint := range []string{general.URL, ""} {
+		tracing := start(t, endpoint, Options{})
+		emit(tracing, 1)
+		shutdown(t, tracing)
+	}
+	want(t, "delivered", forTraces.spans.Load(), 2)
+}
+
+func TestARatioExportsWholeTraces(t *testing.T) {
+	setVariables(t, "OTEL_TRACES_SAMPLER=parentbased_traceidratio OTEL_TRACES_SAMPLER_ARG=0.5")
+	lab, user := newReceiver(t), newReceiver(t)
+	caller, callee := start(t, user.URL, Options{OTLP: lab.URL}), start(t, user.URL, Options{OTLP: lab.URL})
+	for range 400 {
+		ctx, root := caller.Provider().Tracer("test").Start(t.Context(), "root")
+		_, child := callee.Provider().Tracer("test").Start(ctx, "child")
+		child.End()
+		root.End()
+	}
+	shutdown(t, caller)
+	shutdown(t, callee)
+	want(t, "the lab's spans", lab.spans.Load(), 800)
+	if n := int64(len(user.traces)); n < 120 || n > 280 || user.spans.Load() != 2*n {
+		t.Errorf("the endpoint got %d spans of %d traces, want both spans of about 200", user.spans.Load(), n)
+	}
+}
+
+func TestEachProtocolCarriesHeadersAndResourceThroughABriefRefusal(t *testing.T) {
+	for protocol, newEndpoint := range map[string]func(*testing.T) *receiver{"http/protobuf": newReceiver, "grpc": newGRPCReceiver} {
+		t.Run(protocol, func(t *testing.T) {
+			setVariables(t, `OTEL_EXPORTER_OTLP_HEADERS=x-api-key=secret OTEL_SERVICE_NAME=theirs
+				OTEL_RESOURCE_ATTRIBUTES=service.name=theirs,team=shop OTEL_EXPORTER_OTLP_PROTOCOL=`+protocol)
+			lab, user := newReceiver(t), newEndpoint(t)
+			lab.refusals.Store(3)
+			user.refusals.Store(3)
+			tracing := start(t, user.URL, Options{OTLP: lab.URL})
+			emit(tracing, 5)
+			shutdown(t, tracing)
+			want(t, "dropped", tracing.Dropped(), 0)
+			for r, key := range map[*receiver]string{lab: "", user: "secret"} {
+				want(t, "delivered", r.spans.Load(), 5)
+				if r.apiKey != key {
+					t.Errorf("got the key %q, want %q", r.apiKey, key)
+				}
+				if got := r.resource; got["service.name"] != "orders" || got["team"] != "shop" || got["telemetry.sdk.language"] != "go" {
+					t.Errorf("the resource is %v", got)
+				}
+			}
+		})
+	}
+}
+
+func TestTheUsersCertificateDoesNotStopTheLab(t *testing.T) {
+	server := httptest.NewTLSServer(http.NotFoundHandler())
+	server.Close()
+	file := filepath.Join(t.TempDir(), "ca.pem")
+	if err := os.WriteFile(file, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv("OTEL_EXPORTER_OTLP_CERTIFICATE", file)
 	lab := newReceiver(t)
-	tracing := start(t, "localhost:4317", Options{OTLP: lab.URL, Log: slog.New(slog.NewTextHandler(&log, nil))})
-	emit(tracing, 2)
+	tracing := start(t, "", Options{OTLP: lab.URL})
+	emit(tracing, 1)
+	flush(t, tracing)
+	want(t, "delivered", lab.spans.Load(), 1)
+}
+
+func TestABadVariableIsNamedAndSparesTheLab(t *testing.T) {
+	for name, value := range map[string]string{
+		"OTEL_EXPORTER_OTLP_TRACES_ENDPOINT": "localhost:4317", "OTEL_EXPORTER_OTLP_PROTOCOL": "thrift", "OTEL_TRACES_EXPORTER": "zipkin",
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Setenv(name, value)
+			var log bytes.Buffer
+			lab, user := newReceiver(t), newReceiver(t)
+			tracing := start(t, user.URL, Options{OTLP: lab.URL, Log: slog.New(slog.NewTextHandler(&log, nil))})
+			emit(tracing, 2)
+			flush(t, tracing)
+			want(t, "the lab's spans", lab.spans.Load(), 2)
+			want(t, "the endpoint's spans", user.spans.Load(), 0)
+			if !strings.Contains(log.String(), strings.Replace(name, "OTLP_TRACES", "OTLP", 1)) {
+				t.Errorf("log = %q, want the variable named", &log)
+			}
+		})
+	}
+}
+
+func TestBadUTF8DoesNotSpoilTheBatch(t *testing.T) {
+	lab := newReceiver(t)
+	tracing := start(t, "", Options{OTLP: lab.URL})
+	emit(tracing, 2, attribute.String("user_agent.original", "\xff"))
 	flush(t, tracing)
 	want(t, "delivered", lab.spans.Load(), 2)
-	if !strings.Contains(log.String(), endpointVariable) {
-		t.Errorf("log = %q, want the variable named", &log)
-	}
 }
 
 func TestABadReceiverURLIsRefused(t *testing.T) {
@@ -196,46 +321,13 @@ func TestASilentEndpointHoldsUpNeitherFlushNorTheLab(t *testing.T) {
 	large := attribute.String("padding", strings.Repeat("x", 1000))
 	for range 6 {
 		emit(tracing, 1000, large)
-		flush(t, tracing)
+		_ = tracing.Flush(t.Context()) // it gives up on the endpoint
 	}
 	want(t, "delivered", lab.spans.Load(), 6000)
 	want(t, "dropped", tracing.Dropped(), 6000)
 	want(t, "missing from the lab", tracing.Missing(), 0)
-	shutdown(t, tracing)
+	_ = tracing.Shutdown(t.Context())
 	want(t, "dropped", tracing.Dropped(), 6000)
-}
-
-func TestFlushWaitsOnlyOnceForAStalledEndpoint(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		hang := func(ctx context.Context, _ []byte) error { <-ctx.Done(); return ctx.Err() }
-		r := route{send: hang, release: func() {}, capacity: 1 << 10, patience: time.Second}
-		q := startQueue(r, slog.New(slog.DiscardHandler))
-		defer func() { _ = q.close(t.Context()) }()
-		began := time.Now()
-		for range 3 {
-			q.push(&batch{request: []byte{0}, spans: 1, totals: new(losses)})
-			_ = q.flush(t.Context())
-		}
-		if waited := time.Since(began); waited != time.Second {
-			t.Errorf("three flushes took %v, want one wait of 1s", waited)
-		}
-	})
-}
-
-func TestFlushWaitsForAnEndpointThatIsSlowButAnswers(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		slow := func(context.Context, []byte) error { time.Sleep(900 * time.Millisecond); return nil }
-		q := startQueue(route{send: slow, release: func() {}, capacity: 1 << 10, patience: time.Second}, slog.New(slog.DiscardHandler))
-		var totals losses
-		for range 2 {
-			q.push(&batch{request: []byte{0}, spans: 1, totals: &totals})
-			synctest.Wait()
-		}
-		if err := q.close(t.Context()); err != nil {
-			t.Error(err)
-		}
-		want(t, "dropped", totals.dropped.Load(), 0)
-	})
 }
 
 func TestFlushSaysWhenTheLabHasNotGotTheSpans(t *testing.T) {
@@ -243,19 +335,19 @@ func TestFlushSaysWhenTheLabHasNotGotTheSpans(t *testing.T) {
 	emit(tracing, 1)
 	ctx, cancel := context.WithTimeout(t.Context(), 20*time.Millisecond)
 	defer cancel()
-	if tracing.Flush(ctx) == nil || tracing.Shutdown(ctx) == nil {
+	if tracing.Flush(ctx) == nil {
 		t.Error("got no error, though the lab never answered")
 	}
+	_ = tracing.Shutdown(ctx)
+	want(t, "missing from the lab", tracing.Missing(), 1)
 }
 
-func TestASpanLostToBothDestinationsCountsOnce(t *testing.T) {
-	tracing := start(t, broken(t), Options{OTLP: broken(t)})
+func TestEachDestinationCountsWhatItRefuses(t *testing.T) {
+	tracing := start(t, refusing(t), Options{OTLP: refusing(t)})
 	emit(tracing, 7)
 	shutdown(t, tracing)
-	want(t, "dropped", tracing.Dropped(), 7)
+	want(t, "dropped", tracing.Dropped(), 14)
 	want(t, "missing from the lab", tracing.Missing(), 7)
-	emit(tracing, 1)
-	want(t, "dropped after a late span", tracing.Dropped(), 8)
 }
 
 func TestAPartialSuccessDropsOnlyTheRejectedSpans(t *testing.T) {

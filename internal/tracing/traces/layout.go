@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"go.opentelemetry.io/otel/trace"
-	tracepb "go.opentelemetry.io/proto/otlp/trace/v1"
 
 	"github.com/retrylab/retrylab/internal/shop"
 	"github.com/retrylab/retrylab/internal/tracing/attr"
@@ -28,19 +27,13 @@ type layout struct {
 	later []*node
 }
 
-func layOut(id trace.TraceID, t heldTrace) Waterfall {
+func layOut(id trace.TraceID, t storedTrace) Waterfall {
 	l := layout{Waterfall: Waterfall{TraceID: id, Cut: t.cut}}
 	nodes := make([]*node, 0, len(t.spans))
 	byID := make(map[trace.SpanID]*node, len(t.spans))
-	for _, held := range t.spans {
-		var span tracepb.Span
-		if decode(held.encoded, &span) != nil {
-			l.Cut++
-			continue
-		}
-		n := &node{Row: rowOf(held, &span), start: timeOf(span.GetStartTimeUnixNano())}
-		copy(n.parent[:], span.GetParentSpanId())
-		nodes, byID[held.id] = append(nodes, n), n
+	for _, span := range t.spans {
+		n := &node{Row: rowOf(span), parent: trace.SpanID(span.ParentSpanID()), start: timeOf(span.StartTimestamp())}
+		nodes, byID[n.SpanID] = append(nodes, n), n
 	}
 	slices.SortStableFunc(nodes, func(a, b *node) int { return cmp.Or(a.rank()-b.rank(), a.start.Compare(b.start)) })
 

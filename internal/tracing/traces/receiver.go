@@ -10,6 +10,10 @@ import (
 	"net/http"
 
 	"go.opentelemetry.io/collector/pdata/ptrace"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/encoding/protojson"
+	"google.golang.org/protobuf/proto"
 )
 
 // MaxRequestBytes bounds an export request, both as sent and once it is unzipped.
@@ -28,41 +32,49 @@ func (s *Store) Handler() http.Handler {
 }
 
 func (s *Store) receive(w http.ResponseWriter, r *http.Request) {
+	contentType, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type"))
+	encoding := r.Header.Get("Content-Encoding")
+	switch {
 	// A browser names an origin on every POST, even from a site that has pointed its own name at this
 	// machine, and no exporter does. Host cannot tell them apart: the Collector uses a service's name.
-	if r.Header.Get("Origin") != "" {
-		http.Error(w, "the lab takes no spans from web pages; send no Origin", http.StatusForbidden)
+	case r.Header.Get("Origin") != "":
+		refuse(w, contentType, http.StatusForbidden, "the lab takes no spans from web pages; send no Origin")
+		return
+	case contentType != protobufType && contentType != jsonType:
+		refuse(w, contentType, http.StatusUnsupportedMediaType, "Content-Type must be "+protobufType+" or "+jsonType)
+		return
+	case encoding != "" && encoding != "identity" && encoding != "gzip":
+		refuse(w, contentType, http.StatusUnsupportedMediaType, "Content-Encoding must be gzip or absent")
 		return
 	}
-	contentType, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type"))
-	if contentType != protobufType && contentType != jsonType {
-		http.Error(w, "Content-Type must be "+protobufType+" or "+jsonType, http.StatusUnsupportedMediaType)
-		return
-	}
-	encoding := r.Header.Get("Content-Encoding")
-	if encoding != "" && encoding != "identity" && encoding != "gzip" {
-		http.Error(w, "Content-Encoding must be gzip or absent", http.StatusUnsupportedMediaType)
-		return
-	}
-	request, err := readBody(w, r, encoding == "gzip")
-	if err == nil && contentType == jsonType {
-		request, err = jsonToProtobuf(request)
-	}
+	body, err := readBody(w, r, encoding == "gzip")
 	if err == nil {
-		err = s.AddEncoded(request)
+		err = s.addEncoded(body, contentType)
 	}
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		http.Error(w, "an export request may have at most 8 MiB", http.StatusRequestEntityTooLarge)
+		refuse(w, contentType, http.StatusRequestEntityTooLarge, "an export request may have at most 8 MiB")
 		return
 	}
 	if err != nil {
-		http.Error(w, "not an OTLP export request: "+err.Error(), http.StatusBadRequest)
+		refuse(w, contentType, http.StatusBadRequest, "not an OTLP export request: "+err.Error())
 		return
 	}
 	w.Header().Set("Content-Type", contentType)
 	if contentType == jsonType {
 		_, _ = io.WriteString(w, "{}") // the empty response, which in protobuf has no bytes
 	}
+}
+
+// refuse answers as OTLP says: with a Status message, in the encoding of the request.
+func refuse(w http.ResponseWriter, contentType string, httpStatus int, message string) {
+	marshal := protojson.Marshal
+	if contentType != jsonType {
+		contentType, marshal = protobufType, proto.Marshal
+	}
+	body, _ := marshal(status.New(codes.InvalidArgument, validText(message)).Proto()) // fails only on bad UTF-8
+	w.Header().Set("Content-Type", contentType)
+	w.WriteHeader(httpStatus)
+	_, _ = w.Write(body)
 }
 
 func readBody(w http.ResponseWriter, r *http.Request, gzipped bool) ([]byte, error) {
@@ -83,14 +95,18 @@ func readBody(w http.ResponseWriter, r *http.Request, gzipped bool) ([]byte, err
 	return buffer.Bytes(), err
 }
 
-func jsonToProtobuf(request []byte) ([]byte, error) {
-	// pdata follows nesting to any depth, and encoding/json does not.
-	if !json.Valid(request) {
-		return nil, errors.New("the body is not JSON, or is nested too deeply")
+func (s *Store) addEncoded(body []byte, contentType string) error {
+	var decoder ptrace.Unmarshaler = new(ptrace.ProtoUnmarshaler)
+	if contentType == jsonType {
+		// pdata follows JSON's nesting to any depth, and encoding/json does not.
+		if !json.Valid(body) {
+			return errors.New("the body is not JSON, or is nested too deeply")
+		}
+		decoder = new(ptrace.JSONUnmarshaler)
 	}
-	spans, err := new(ptrace.JSONUnmarshaler).UnmarshalTraces(request)
+	request, err := decoder.UnmarshalTraces(body)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return new(ptrace.ProtoMarshaler).MarshalTraces(spans)
+	return s.Add(request)
 }

@@ -3,12 +3,16 @@ package traces
 import (
 	"bytes"
 	"compress/gzip"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"strings"
 	"testing"
 
 	"go.opentelemetry.io/collector/pdata/ptrace"
+	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/encoding/protojson"
+	"google.golang.org/protobuf/proto"
 )
 
 func zip(body []byte) []byte {
@@ -19,7 +23,8 @@ func zip(body []byte) []byte {
 	return zipped.Bytes()
 }
 
-// deliver posts an export request to the store's receiver, and returns the status.
+// deliver posts an export request to the store's receiver, and returns the status. It wants a refusal
+// to be a Status message in the request's encoding.
 func deliver(t *testing.T, store *Store, body []byte, header http.Header) int {
 	t.Helper()
 	server := httptest.NewServer(store.Handler())
@@ -31,6 +36,17 @@ func deliver(t *testing.T, store *Store, body []byte, header http.Header) int {
 		t.Fatal(err)
 	}
 	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		contentType, unmarshal := protobufType, proto.Unmarshal
+		if header.Get("Content-Type") == jsonType {
+			contentType, unmarshal = jsonType, protojson.Unmarshal
+		}
+		answer, _ := io.ReadAll(response.Body)
+		refusal := status.New(0, "").Proto()
+		if err := unmarshal(answer, refusal); err != nil || refusal.GetMessage() == "" || response.Header.Get("Content-Type") != contentType {
+			t.Errorf("the refusal is %q in %s: %v", answer, response.Header.Get("Content-Type"), err)
+		}
+	}
 	return response.StatusCode
 }
 
@@ -38,6 +54,12 @@ func TestReceiverTakesOTLPAndRefusesTheRest(t *testing.T) {
 	protobuf, _ := new(ptrace.ProtoMarshaler).MarshalTraces(export(1, lostResponse()...))
 	json, _ := new(ptrace.JSONMarshaler).MarshalTraces(export(1, lostResponse()...))
 	noID, _ := new(ptrace.ProtoMarshaler).MarshalTraces(export(1, span{id: 1}, span{}))
+	nested := export(1, span{id: 1})
+	value := nested.ResourceSpans().At(0).ScopeSpans().At(0).Spans().At(0).Attributes().PutEmpty("k")
+	for range 1000 {
+		value = value.SetEmptySlice().AppendEmpty()
+	}
+	deepProtobuf, _ := new(ptrace.ProtoMarshaler).MarshalTraces(nested)
 	const levels = 200_000
 	deep := `{"resourceSpans":[{"resource":{"attributes":[{"key":"k","value":` +
 		strings.Repeat(`{"arrayValue":{"values":[`, levels) + strings.Repeat(`]}}`, levels) + `}]}}]}`
@@ -54,6 +76,7 @@ func TestReceiverTakesOTLPAndRefusesTheRest(t *testing.T) {
 		"cut protobuf":    {protobufType, "", protobuf[:len(protobuf)-3], http.StatusBadRequest},
 		"cut JSON":        {jsonType, "", json[:len(json)/2], http.StatusBadRequest},
 		"deep JSON":       {jsonType, "", []byte(deep), http.StatusBadRequest},
+		"deep protobuf":   {protobufType, "", deepProtobuf, http.StatusBadRequest},
 		"not gzip":        {protobufType, "gzip", protobuf, http.StatusBadRequest},
 		"no span id":      {protobufType, "", noID, http.StatusBadRequest},
 		"large once open": {protobufType, "gzip", zip(make([]byte, MaxRequestBytes+1)), http.StatusRequestEntityTooLarge},
@@ -90,7 +113,7 @@ func FuzzAddEncoded(f *testing.F) {
 	f.Add(request)
 	f.Fuzz(func(t *testing.T, request []byte) {
 		store := NewStore(Options{})
-		err := store.AddEncoded(request)
+		err := store.addEncoded(request, protobufType)
 		if _, found := store.Waterfall(traceID(1)); found && err != nil {
 			t.Errorf("a refused request was stored: %v", err)
 		}

@@ -2,16 +2,15 @@ package traces
 
 import (
 	"cmp"
-	"encoding/hex"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"go.opentelemetry.io/collector/pdata/pcommon"
+	"go.opentelemetry.io/collector/pdata/ptrace"
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/trace"
-	commonpb "go.opentelemetry.io/proto/otlp/common/v1"
-	tracepb "go.opentelemetry.io/proto/otlp/trace/v1"
 
 	"github.com/retrylab/retrylab/internal/fault"
 	"github.com/retrylab/retrylab/internal/report"
@@ -22,19 +21,16 @@ import (
 )
 
 // rowOf reads what a span says of itself. Its place in the tree and on the axis comes later.
-func rowOf(held heldSpan, span *tracepb.Span) Row {
-	values := make(attributes, len(span.GetAttributes()))
-	for _, pair := range span.GetAttributes() {
-		values[attribute.Key(pair.GetKey())] = textOf(pair.GetValue())
-	}
+func rowOf(span storedSpan) Row {
+	values, start := attributesOf(span.Attributes()), timeOf(span.StartTimestamp())
 	row := Row{
-		SpanID:        held.id,
-		Service:       shop.Service(held.service.Value()),
-		Name:          span.GetName(),
-		Kind:          trace.ValidateSpanKind(trace.SpanKind(span.GetKind())),
-		Duration:      max(timeOf(span.GetEndTimeUnixNano()).Sub(timeOf(span.GetStartTimeUnixNano())), 0),
+		SpanID:        trace.SpanID(span.SpanID()),
+		Service:       span.service,
+		Name:          validText(span.Name()),
+		Kind:          trace.ValidateSpanKind(trace.SpanKind(span.Kind())),
+		Duration:      max(timeOf(span.EndTimestamp()).Sub(start), 0),
 		Attempt:       values.take(attr.Attempt),
-		Failed:        span.GetStatus().GetCode() == tracepb.Status_STATUS_CODE_ERROR,
+		Failed:        span.Status().Code() == ptrace.StatusCodeError,
 		ErrorType:     values.take("error.type"),
 		Cancel:        values.take(attr.CancelCause),
 		Status:        values.takeInt("http.response.status_code"),
@@ -68,17 +64,28 @@ func rowOf(held heldSpan, span *tracepb.Span) Row {
 	case attr.ReplayCharge:
 		row.Charges = values.takeEffect(shop.Replayed, attr.ChargeID)
 	}
-	if message := span.GetStatus().GetMessage(); message != "" {
+	if message := validText(span.Status().Message()); message != "" {
 		values["otel.status_description"] = message
 	}
 	row.Attributes = values.rest()
+	for _, event := range span.Events().All() {
+		row.Events = append(row.Events, Event{validText(event.Name()), timeOf(event.Timestamp()).Sub(start), attributesOf(event.Attributes()).rest()})
+	}
 	return row
 }
 
-func timeOf(unixNano uint64) time.Time { return time.Unix(0, int64(unixNano)) }
+func timeOf(t pcommon.Timestamp) time.Time { return t.AsTime().Local() }
 
 // attributes are those of a span that have not been taken yet.
 type attributes map[attribute.Key]string
+
+func attributesOf(all pcommon.Map) attributes {
+	values := make(attributes, all.Len())
+	for key, value := range all.All() {
+		values[attribute.Key(validText(key))] = textOf(value)
+	}
+	return values
+}
 
 func (a attributes) take(key attribute.Key) string {
 	value := a[key]
@@ -114,27 +121,16 @@ func (a attributes) rest() []Attribute {
 
 const listSeparator = ", "
 
-func textOf(value *commonpb.AnyValue) string {
-	var items []string
-	switch v := value.GetValue().(type) {
-	case *commonpb.AnyValue_StringValue:
-		return v.StringValue
-	case *commonpb.AnyValue_BoolValue:
-		return strconv.FormatBool(v.BoolValue)
-	case *commonpb.AnyValue_IntValue:
-		return strconv.FormatInt(v.IntValue, 10)
-	case *commonpb.AnyValue_DoubleValue:
-		return strconv.FormatFloat(v.DoubleValue, 'g', -1, 64)
-	case *commonpb.AnyValue_BytesValue:
-		return hex.EncodeToString(v.BytesValue)
-	case *commonpb.AnyValue_ArrayValue:
-		for _, item := range v.ArrayValue.GetValues() {
-			items = append(items, textOf(item))
-		}
-	case *commonpb.AnyValue_KvlistValue:
-		for _, pair := range v.KvlistValue.GetValues() {
-			items = append(items, pair.GetKey()+"="+textOf(pair.GetValue()))
-		}
+func textOf(value pcommon.Value) string {
+	if value.Type() != pcommon.ValueTypeSlice {
+		return validText(value.AsString())
 	}
-	return strings.Join(items, listSeparator)
+	var items []string
+	for _, item := range value.Slice().All() {
+		items = append(items, item.AsString())
+	}
+	return validText(strings.Join(items, listSeparator))
 }
+
+// validText repairs bad UTF-8, which pdata lets through.
+func validText(text string) string { return strings.ToValidUTF8(text, "\uFFFD") }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
+	"reflect"
 	"runtime"
 	"strings"
 	"sync"
@@ -128,13 +129,13 @@ func TestAHugeTraceIsCutButKeepsItsRootAndAudit(t *testing.T) {
 	}
 }
 
-func TestLargeSpansTakeMoreRoom(t *testing.T) {
+func TestLargeSpansTakeMoreSpace(t *testing.T) {
 	store := NewStore(Options{MaxSpans: 100})
 	for n := 1; n <= 3; n++ {
-		store.add(export(n, span{id: 1, name: strings.Repeat("x", 40*spanBytes)}))
+		store.add(export(n, span{id: 1, name: strings.Repeat("x", 40*unitBytes)}))
 	}
 	if store.Has(traceID(1)) || !store.Has(traceID(3)) {
-		t.Error("three spans of 40 times the usual size fit the room of 100")
+		t.Error("three spans of 40 times the usual size fit a capacity of 100")
 	}
 }
 
@@ -163,7 +164,7 @@ func TestARepeatedSpanIsNeitherKeptNorWrittenTwice(t *testing.T) {
 	}
 }
 
-func TestTeeGetsTheSpansThatThereIsNoRoomFor(t *testing.T) {
+func TestTeeGetsTheSpansThatThereIsNoSpaceFor(t *testing.T) {
 	teed := 0
 	store := NewStore(Options{MaxSpans: 5, Tee: func(spans ptrace.Traces) { teed += spans.SpanCount() }})
 	store.add(export(1, work(1, 20)...))
@@ -171,6 +172,24 @@ func TestTeeGetsTheSpansThatThereIsNoRoomFor(t *testing.T) {
 	store.add(export(1, audit()))
 	if teed != 41 {
 		t.Errorf("teed %d spans, want 41", teed)
+	}
+}
+
+func TestARowKeepsItsSpansEventsAndAttributes(t *testing.T) {
+	request := export(1, span{id: 1, name: "store order", from: 10, to: 30, attributes: values{"note": "a\xff"}})
+	stored := request.ResourceSpans().At(0).ScopeSpans().At(0).Spans().At(0)
+	event := stored.Events().AppendEmpty()
+	event.SetName("key.lookup")
+	event.SetTimestamp(stored.StartTimestamp() + pcommon.Timestamp(5*time.Millisecond))
+	event.Attributes().PutBool("found", true)
+	store := NewStore(Options{})
+	store.add(request)
+	w, _ := store.Waterfall(traceID(1))
+	if want := []Event{{"key.lookup", 5 * time.Millisecond, []Attribute{{"found", "true"}}}}; !reflect.DeepEqual(w.Rows[0].Events, want) {
+		t.Errorf("events = %v, want %v", w.Rows[0].Events, want)
+	}
+	if want := []Attribute{{"note", "a\uFFFD"}}; !reflect.DeepEqual(w.Rows[0].Attributes, want) {
+		t.Errorf("attributes = %q, want %q", w.Rows[0].Attributes, want)
 	}
 }
 
@@ -192,8 +211,8 @@ func TestWriterReportsAFailedWrite(t *testing.T) {
 
 func TestAnyParentsGiveATreeOfEverySpanWithinTheBound(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		const room = 30
-		store := NewStore(Options{MaxSpans: room})
+		const capacity = 30
+		store := NewStore(Options{MaxSpans: capacity})
 		sent := map[int]map[int]bool{1: {}, 2: {}, 3: {}, 4: {}}
 		for range rapid.IntRange(1, 80).Draw(t, "spans") {
 			n, id := rapid.IntRange(1, 4).Draw(t, "trace"), rapid.IntRange(1, 12).Draw(t, "id")
@@ -217,7 +236,7 @@ func TestAnyParentsGiveATreeOfEverySpanWithinTheBound(t *testing.T) {
 				depth = row.Depth
 			}
 		}
-		if held > room {
+		if held > capacity {
 			t.Fatalf("%d spans are held", held)
 		}
 	})
@@ -231,7 +250,7 @@ func BenchmarkStore(b *testing.B) {
 	for n := 2; b.Loop(); n++ {
 		id := traceID(n)
 		request, last = bytes.ReplaceAll(request, last[:], id[:]), id
-		if err := store.AddEncoded(request); err != nil {
+		if err := store.addEncoded(request, protobufType); err != nil {
 			b.Fatal(err)
 		}
 	}
@@ -245,7 +264,7 @@ func BenchmarkStore(b *testing.B) {
 func (s *Store) add(spans ptrace.Traces) {
 	request, err := new(ptrace.ProtoMarshaler).MarshalTraces(spans)
 	if err == nil {
-		err = s.AddEncoded(request)
+		err = s.addEncoded(request, protobufType)
 	}
 	if err != nil {
 		panic(err)

@@ -27,7 +27,7 @@ type Waterfall struct {
 	Stop     retry.Stop
 	Findings []report.Finding
 
-	// Cut counts the spans that were left out because the trace was too large, or they were malformed.
+	// Cut counts the spans that were left out because the trace was too large.
 	Cut int
 	// Incomplete means that a span's parent is missing, though it should be one of retrylab's:
 	// it has not ended yet, or was dropped or evicted.
@@ -79,6 +79,7 @@ type Row struct {
 
 	// Attributes are those that no field above holds, sorted by key.
 	Attributes []Attribute
+	Events     []Event
 }
 
 // Blamed reports the phase that was running when a limit fired.
@@ -99,6 +100,14 @@ type Effect struct {
 
 // String gives "created O204" or "replayed O204".
 func (e Effect) String() string { return string(e.Outcome) + " " + e.ID }
+
+// Event is something that happened at one moment of a span.
+type Event struct {
+	Name string
+	// After counts from the span's start.
+	After      time.Duration
+	Attributes []Attribute
+}
 
 // Attribute is a span's attribute, as text.
 type Attribute struct{ Key, Value string }
