@@ -114,7 +114,7 @@ STAND_INS = GO_IMAGE=retrylab-stand-in-golang \
 	JAEGER_IMAGE=retrylab-stand-in-jaeger \
 	PROMETHEUS_IMAGE=retrylab-stand-in-prometheus
 
-.PHONY: stand-ins dashboards check-dashboards test-compose
+.PHONY: stand-ins dashboards check-dashboards test-queries test-compose
 
 stand-ins: ## Build local substitutes for the official images
 	tools/standins/build.sh
@@ -124,6 +124,9 @@ dashboards: ## Generate grafana/dashboards
 
 check-dashboards: ## Fail if grafana/dashboards is not what the generator writes
 	go test -C tools -count=1 ./dashboards
+
+test-queries: ## Run every dashboard query over two lessons, with Prometheus's promtool
+	go test -C tools -tags external -count=1 ./dashboards
 
 test-compose: stand-ins ## Bring up compose.yaml on the stand-ins and test it
 	$(STAND_INS) COMPOSE='$(COMPOSE)' go test -C tools -tags compose -count=1 -timeout 30m -v ./compose

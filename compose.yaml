@@ -1,5 +1,6 @@
 # `docker compose up`, then open the addresses at the end of the log.
 # docs/stack.md lists the variables. This file also loads in docker-compose 1.29.
+# Images name their registry for Podman, and mounts end in z for SELinux.
 
 x-container: &container
   restart: on-failure
@@ -25,12 +26,20 @@ x-retrylab: &retrylab
   read_only: true
   tmpfs: ["/tmp:size=16m"]
   volumes: ["data:/data"]
+  # Enough for a process at its fixed caps on connections and requests. A lesson uses a small part of it.
+  mem_limit: 1g
 
-# Close to GOMEMLIMIT, retrylab takes no more work. The rest of mem_limit is for the binary, SQLite and sockets.
+# Docker hands the proxy of its own configuration to every container. It cannot reach the stack's names.
+x-no-proxy: &no-proxy
+  NO_PROXY: "*"
+  no_proxy: "*"
+
 x-service-environment: &service-environment
+  <<: *no-proxy
   OTEL_EXPORTER_OTLP_ENDPOINT: http://collector:4318
-  GOMEMLIMIT: 56MiB
+  GOMEMLIMIT: 800MiB
 
+# BusyBox's wget ignores no_proxy, so the health checks turn the proxy off with -Y.
 x-health: &health
   interval: 2s
   timeout: 5s
@@ -53,12 +62,13 @@ services:
       - --grafana=http://${SHARE_IP:-localhost}:${GRAFANA_PORT:-13000}
     environment:
       - OTEL_EXPORTER_OTLP_ENDPOINT=http://collector:4318
-      - GOMEMLIMIT=150MiB
+      - NO_PROXY=*
+      - no_proxy=*
+      - GOMEMLIMIT=800MiB
       # Old Compose has no conditional. The second line overrides the first only while SHARE_IP is empty.
       - RETRYLAB_SHARE=true
       - RETRYLAB_SHARE${SHARE_IP:-}=false
     ports: ["${SHARE_IP:-127.0.0.1}:${PAGE_PORT:-18000}:18000"]
-    mem_limit: 192m
     healthcheck:
       <<: *health
       test: [CMD, retrylab, health, "http://127.0.0.1:18000/health"]
@@ -78,7 +88,6 @@ services:
     ports:
       - ${SHARE_IP:-127.0.0.1}:${GATEWAY_PORT:-18080}:18080
       - 127.0.0.1:${GATEWAY_TLS_PORT:-18443}:18443
-    mem_limit: 80m
     healthcheck:
       <<: *health
       test: [CMD, retrylab, health, "http://127.0.0.1:18080/health"]
@@ -87,9 +96,7 @@ services:
   orders:
     <<: *retrylab
     command: [orders, "--listen=0.0.0.0:18081", "--payments=http://payments:18082"]
-    # retry-storm, in rounds back to back, keeps about 1,500 requests waiting here.
-    environment: {<<: *service-environment, GOMEMLIMIT: 82MiB}
-    mem_limit: 110m
+    environment: *service-environment
     healthcheck:
       <<: *health
       test: [CMD, retrylab, health, "http://127.0.0.1:18081/health"]
@@ -101,11 +108,10 @@ services:
     build:
       context: .
       args:
-        GO_IMAGE: ${GO_IMAGE:-golang:1.26.8-alpine}
+        GO_IMAGE: ${GO_IMAGE:-docker.io/library/golang:1.26.8-alpine}
         BASE_IMAGE: ${BASE_IMAGE:-scratch}
     command: [payments, "--listen=0.0.0.0:18082"]
-    environment: {<<: *service-environment, GOMEMLIMIT: 34MiB}
-    mem_limit: 56m
+    environment: *service-environment
     healthcheck:
       <<: *health
       test: [CMD, retrylab, health, "http://127.0.0.1:18082/health"]
@@ -114,12 +120,13 @@ services:
   # Its image holds nothing that could make a health check. While it is down, the services drop their spans.
   collector:
     <<: *container
-    image: ${COLLECTOR_IMAGE:-otel/opentelemetry-collector:0.159.0}
+    image: ${COLLECTOR_IMAGE:-docker.io/otel/opentelemetry-collector:0.159.0}
     command: [--config=/etc/retrylab/collector.yaml]
     environment:
       GOMEMLIMIT: 56MiB
-    volumes: ["./collector:/etc/retrylab:ro"]
-    extra_hosts: ["host.docker.internal:host-gateway"]
+      # An exporter that you add for a back end elsewhere still goes through the proxy.
+      NO_PROXY: jaeger,loadgen,host.docker.internal,${NO_PROXY:-}
+    volumes: ["./collector:/etc/retrylab:ro,z"]
     mem_limit: 96m
     depends_on: [jaeger]
 
@@ -134,45 +141,46 @@ services:
       GOMEMLIMIT: 340MiB
       # Jaeger would otherwise store a trace of every search.
       OTEL_TRACES_SAMPLER: always_off
-    volumes: ["./collector:/etc/retrylab:ro", "traces:/tmp"]
+    volumes: ["./collector:/etc/retrylab:ro,z", "traces:/tmp"]
     ports: ["${SHARE_IP:-127.0.0.1}:${JAEGER_PORT:-16686}:16686"]
     mem_limit: ${JAEGER_MEMORY:-400m}
     healthcheck:
       <<: *health
-      test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:16686/api/v3/services"]
+      test: [CMD, wget, -Y, "off", -q, -O, /dev/null, "http://127.0.0.1:16686/api/v3/services"]
 
   prometheus:
     <<: [*container, *own-names]
-    image: ${PROMETHEUS_IMAGE:-prom/prometheus:v3.13.1}
+    image: ${PROMETHEUS_IMAGE:-docker.io/prom/prometheus:v3.13.1}
     command:
       - --config.file=/etc/retrylab/prometheus.yaml
       - --storage.tsdb.path=/prometheus
       - --enable-feature=exemplar-storage
       - --log.level=warn
-    volumes: ["./collector:/etc/retrylab:ro", "metrics:/prometheus"]
+    volumes: ["./collector:/etc/retrylab:ro,z", "metrics:/prometheus"]
     ports: ["127.0.0.1:${PROMETHEUS_PORT:-19090}:9090"]
     mem_limit: 176m
     healthcheck:
       <<: *health
-      test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:9090/-/ready"]
+      test: [CMD, wget, -Y, "off", -q, -O, /dev/null, "http://127.0.0.1:9090/-/ready"]
 
   # Nothing waits for Grafana: `docker compose up loadgen` runs the stack without it.
   grafana:
     <<: *container
-    image: ${GRAFANA_IMAGE:-grafana/grafana:13.1.0}
+    image: ${GRAFANA_IMAGE:-docker.io/grafana/grafana:13.1.0}
     environment:
+      <<: *no-proxy
       JAEGER_PUBLIC_URL: http://${SHARE_IP:-localhost}:${JAEGER_PORT:-16686}
-      GOMEMLIMIT: 240MiB
     volumes:
-      - ./grafana/grafana.ini:/etc/grafana/grafana.ini:ro
-      - ./grafana/provisioning/datasources:/etc/grafana/provisioning/datasources:ro
-      - ./grafana/provisioning/dashboards:/etc/grafana/provisioning/dashboards:ro
-      - ./grafana/dashboards:/etc/grafana/dashboards:ro
+      - ./grafana/grafana.ini:/etc/grafana/grafana.ini:ro,z
+      - ./grafana/provisioning/datasources:/etc/grafana/provisioning/datasources:ro,z
+      - ./grafana/provisioning/dashboards:/etc/grafana/provisioning/dashboards:ro,z
+      - ./grafana/dashboards:/etc/grafana/dashboards:ro,z
     ports: ["${SHARE_IP:-127.0.0.1}:${GRAFANA_PORT:-13000}:3000"]
-    mem_limit: 320m
+    # Grafana asks for at least 512 MB.
+    mem_limit: ${GRAFANA_MEMORY:-1g}
     healthcheck:
       <<: *health
-      test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:3000/api/health"]
+      test: [CMD, wget, -Y, "off", -q, -O, /dev/null, "http://127.0.0.1:3000/api/health"]
     depends_on:
       jaeger: {condition: service_healthy}
       prometheus: {condition: service_healthy}

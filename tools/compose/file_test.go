@@ -3,6 +3,7 @@ package compose
 import (
 	"maps"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -92,9 +93,7 @@ func TestOneVariableSharesWithARoom(t *testing.T) {
 }
 
 func TestEveryContainerIsLimitedRestartedAndChecked(t *testing.T) {
-	var total types.UnitBytes
 	for name, service := range load(t).Services {
-		total += service.MemLimit
 		if service.MemLimit == 0 {
 			t.Errorf("%s has no memory limit", name)
 		}
@@ -105,8 +104,72 @@ func TestEveryContainerIsLimitedRestartedAndChecked(t *testing.T) {
 			t.Errorf("%s: has a health check: %t, its image can run one: %t", name, checked, checkable)
 		}
 	}
-	if total >= 1.5e9 {
-		t.Errorf("the memory limits total %d bytes, want under 1.5 GB", total)
+}
+
+func TestGrafanaHasTheMemoryThatItAsksFor(t *testing.T) {
+	if limit := load(t).Services["grafana"].MemLimit; limit < 512<<20 {
+		t.Errorf("Grafana has %d bytes", limit)
+	}
+	if limit := load(t, "GRAFANA_MEMORY=2g").Services["grafana"].MemLimit; limit != 2<<30 {
+		t.Errorf("with GRAFANA_MEMORY=2g it has %d bytes", limit)
+	}
+	if !strings.Contains(read(t, "grafana/grafana.ini"), "[server]\nenable_gzip = false\n") {
+		t.Error("gzip is on")
+	}
+}
+
+func TestNothingInTheStackIsReachedThroughAProxy(t *testing.T) {
+	services := load(t, "NO_PROXY=.corp.example").Services
+	for name, want := range map[string]string{
+		"loadgen": "*", "gateway": "*", "orders": "*", "payments": "*", "grafana": "*",
+		"collector": "jaeger,loadgen,host.docker.internal,.corp.example",
+	} {
+		if got := services[name].Environment.ToMapping()["NO_PROXY"]; got != want {
+			t.Errorf("%s has NO_PROXY=%s, want %s", name, got, want)
+		}
+	}
+	for name, service := range services {
+		if service.HealthCheck == nil {
+			continue
+		}
+		if check := strings.Join(service.HealthCheck.Test, " "); strings.Contains(check, "wget") && !strings.Contains(check, "wget -Y off") {
+			t.Errorf("%s is checked through the proxy: %s", name, check)
+		}
+	}
+}
+
+func TestTheFileSuitsSELinuxAndPodman(t *testing.T) {
+	for name, service := range load(t).Services {
+		for _, volume := range service.Volumes {
+			if volume.Type == types.VolumeTypeBind && (volume.Bind == nil || volume.Bind.SELinux != types.SELinuxShared) {
+				t.Errorf("%s mounts %s with no z", name, volume.Source)
+			}
+		}
+		if len(service.ExtraHosts) > 0 {
+			t.Errorf("%s has the extra hosts %v", name, service.ExtraHosts)
+		}
+		if registry, _, _ := strings.Cut(service.Image, "/"); service.PullPolicy != types.PullPolicyNever && !strings.HasSuffix(registry, ".io") {
+			t.Errorf("%s names no registry", service.Image)
+		}
+	}
+}
+
+func TestACheckoutThatPrefersCRLFStillHasLF(t *testing.T) {
+	repository, checkout := t.TempDir(), t.TempDir()
+	const script = "examples/shell/correct.sh"
+	for _, file := range []string{".gitattributes", script} {
+		must(t, os.WriteFile(filepath.Join(repository, filepath.Base(file)), []byte(read(t, file)), 0o600))
+	}
+	for _, args := range [][]string{{"init"}, {"add", "."}, {"checkout-index", "--all", "--prefix=" + checkout + "/"}} {
+		git := exec.CommandContext(t.Context(), "git", append([]string{"-C", repository, "-c", "core.autocrlf=true"}, args...)...)
+		if output, err := git.CombinedOutput(); err != nil {
+			t.Fatalf("git %s: %v\n%s", args, err, output)
+		}
+	}
+	content, err := os.ReadFile(filepath.Join(checkout, filepath.Base(script)))
+	must(t, err)
+	if strings.Contains(string(content), "\r") {
+		t.Errorf("%s has CRLF", script)
 	}
 }
 

@@ -3,12 +3,14 @@
 package compose
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"html"
 	"net/url"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -69,44 +71,57 @@ func (s *stack) trace(id string) ([]span, error) {
 
 // recentTraces returns the newest traces of intents that began after since and have ended.
 func (s *stack) recentTraces(since time.Time) (map[string][]span, error) {
-	return s.spansByTrace("?" + url.Values{
-		"query.service_name":   {"loadgen"},
-		"query.operation_name": {"place order"},
-		"query.start_time_min": {since.Format(time.RFC3339Nano)},
-		"query.start_time_max": {time.Now().Format(time.RFC3339Nano)},
-		"query.num_traces":     {"5"},
-	}.Encode())
+	return s.newestTraces(url.Values{"query.service_name": {"loadgen"}, "query.operation_name": {"place order"}}, since, 5)
 }
 
-// search returns the ids of at least one trace, or else an error. It uses the API behind
-// Jaeger's search page, since the v3 API cannot search by attribute in every version.
-func (s *stack) search(query url.Values) (ids []string, err error) {
-	found, err := getJSON[struct{ Data []struct{ TraceID string } }](s.jaeger + "/api/traces?" + query.Encode())
-	for _, trace := range found.Data {
-		ids = append(ids, fmt.Sprintf("%032s", trace.TraceID)) // this API may leave out leading zeros
+func (s *stack) newestTraces(query url.Values, since time.Time, limit int) (map[string][]span, error) {
+	query.Set("query.start_time_min", since.Format(time.RFC3339Nano))
+	query.Set("query.start_time_max", time.Now().Format(time.RFC3339Nano))
+	// The limit's name depends on Jaeger's version.
+	query.Set("query.num_traces", strconv.Itoa(limit))
+	query.Set("query.search_depth", strconv.Itoa(limit))
+	return s.spansByTrace("?" + query.Encode())
+}
+
+// search returns at least one trace in which a span of the service has the tags, or else an error.
+// The tags are a JSON object, as in a link to Jaeger's search page. Older versions of Jaeger
+// ignore them in this API, so it asks for many traces and checks each.
+func (s *stack) search(service, tags string, since time.Time) (found [][]span, err error) {
+	var wanted map[string]string
+	if err := json.Unmarshal([]byte(tags), &wanted); err != nil {
+		return nil, err
 	}
-	if err == nil && len(ids) == 0 {
-		err = errors.New("no trace for " + query.Encode())
+	matches := func(sp span) bool {
+		for key, value := range wanted {
+			if sp.Attributes.get(key) != value {
+				return false
+			}
+		}
+		return sp.service == service
 	}
-	return ids, err
+	traces, err := s.newestTraces(url.Values{"query.service_name": {service}, "query.attributes": {tags}}, since, 500)
+	for _, spans := range traces {
+		if slices.ContainsFunc(spans, matches) {
+			found = append(found, spans)
+		}
+	}
+	if len(found) == 0 {
+		return nil, errors.Join(fmt.Errorf("no trace of %s with %s", service, tags), err)
+	}
+	return found, nil
 }
 
 func (s *stack) tracesAReplay(t *testing.T) {
+	since := time.Now()
 	tags := fmt.Sprintf(`{"retrylab.scenario":%q}`, s.play(t, "lost-reply"))
-	query := url.Values{"service": {"loadgen"}, "operation": {"place order"}, "tags": {tags}, "limit": {"10"}}
 	eventually(t, "a trace tells the whole story", func() error {
-		ids, failures := s.search(query)
-		for _, id := range ids {
-			spans, err := s.trace(id)
-			if err == nil {
-				err = tellsOfAReplay(spans)
+		traces, err := s.search("loadgen", tags, since)
+		for _, spans := range traces {
+			if err = tellsOfAReplay(spans); err == nil {
+				break
 			}
-			if err == nil {
-				return nil
-			}
-			failures = errors.Join(failures, err)
 		}
-		return failures
+		return err
 	})
 }
 
@@ -138,6 +153,7 @@ func tellsOfAReplay(spans []span) error {
 }
 
 func (s *stack) searchesFindTraces(t *testing.T) {
+	since := time.Now()
 	s.play(t, "every-signal")
 	page, err := get(s.page + "/searches")
 	must(t, err)
@@ -149,7 +165,7 @@ func (s *stack) searchesFindTraces(t *testing.T) {
 		must(t, err)
 		tags = append(tags, query.Get("tags"))
 		eventually(t, "Jaeger finds "+query.Get("tags"), func() error {
-			_, err := s.search(query)
+			_, err := s.search(query.Get("service"), query.Get("tags"), since)
 			return err
 		})
 	}

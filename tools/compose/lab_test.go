@@ -14,6 +14,7 @@ type report struct {
 	Round    int
 	Passed   bool
 	Warnings []string
+	Spoiled  []string
 	Lanes    []struct {
 		Name                                                 string
 		Intents, Orders, Replayed, Duplicates, Orphans, Lost int

@@ -45,25 +45,22 @@ func (s *stack) largeTracesKillNothing(t *testing.T) {
 }
 
 // overloadKillsNothing first plays the lesson that keeps the most requests waiting, which must fit,
-// and then far more than fits.
+// and then enough to reach the cap on intents in flight.
 func (s *stack) overloadKillsNothing(t *testing.T) {
 	s.put(t, read(t, "scenarios/retry-storm.yaml"))
 	s.eachRound(t, "retry-storm", 3, func(r report) {
-		if r.lackedRoom() {
-			t.Errorf("the lesson does not fit: %q", r.Warnings)
+		if reasons := strings.Join(r.Spoiled, " "); strings.Contains(reasons, "ulimit") {
+			t.Errorf("the lesson does not fit: %s", reasons)
 		}
 	})
-	s.eachRound(t, s.play(t, "overload"), 1, func(r report) {
-		if r.Passed || !r.lackedRoom() {
-			t.Errorf("the overload is not reported: %+v", r)
+	s.eachRound(t, s.play(t, "overload"), 2, func(r report) {
+		s.logMemory(t)
+		if orders := r.Lanes[0].Orders + r.Lanes[1].Orders; orders < 6000 {
+			t.Errorf("only %d orders were placed, so the services were not filled: %+v", orders, r)
 		}
 	})
 	s.wantExactAudits(t)
 	s.containersAreSound(t)
-}
-
-func (r report) lackedRoom() bool {
-	return strings.Contains(strings.Join(r.Warnings, ""), "GOMEMLIMIT")
 }
 
 // logMemory only reports. What must hold is that no container is killed at its limit.
@@ -77,5 +74,5 @@ func (s *stack) logMemory(t *testing.T) {
 		must(t, err)
 		total += used
 	}
-	t.Logf("memory: %d MB in all (the aim is under 500)\n%s", total/1e6, stats)
+	t.Logf("memory: %d MB in all\n%s", total/1e6, stats)
 }

@@ -28,6 +28,7 @@ var services = []string{"loadgen", "gateway", "orders", "payments", "collector",
 // A stack is compose.yaml under a project name, an image name and ports of its own.
 type stack struct {
 	project                                       string
+	dockerConfig                                  string // a folder, which must outlast the clean-up that uses it
 	variables                                     []string
 	page, gateway, gatewayTLS, jaeger, prometheus string // base URLs
 }
@@ -35,7 +36,7 @@ type stack struct {
 // newStack builds the image. When the test ends it removes the image and all that the stack made.
 func newStack(t *testing.T) *stack {
 	t.Helper()
-	s := &stack{project: "retrylab-test-" + randomWord()}
+	s := &stack{project: "retrylab-test-" + randomWord(), dockerConfig: t.TempDir()}
 	s.variables = []string{"RETRYLAB_IMAGE=" + s.project, "SHARE_IP=", "GRAFANA_PORT=", "COMPOSE_HTTP_TIMEOUT=300"}
 	s.choosePorts(t)
 	s.compose(t, "build")

@@ -14,6 +14,7 @@ import (
 // can be run alone: -run TestStack/name.
 func TestStack(t *testing.T) {
 	s := newStack(t)
+	s.putBehindADeadProxy(t)
 	began := time.Now()
 	s.up(t)
 	eventually(t, "Jaeger has a trace", func() error {
@@ -22,6 +23,7 @@ func TestStack(t *testing.T) {
 	})
 	t.Logf("from `up` to the first trace in Jaeger: %.1f s", time.Since(began).Seconds())
 
+	t.Run("the containers were given Docker's proxy, and are healthy", s.startedBehindTheProxy)
 	t.Run("the log ends with the addresses", s.logEndsWithAddresses)
 	t.Run("an exemplar opens for as long as a dashboard shows it", s.tracesOutlastTheDashboards)
 	t.Run("Jaeger has a whole trace of a replayed order", s.tracesAReplay)

@@ -33,7 +33,7 @@ func (q query) target(index int) *prometheus.DataqueryBuilder {
 		RefId(string(rune('A' + index))).
 		Datasource(prometheusSource()).
 		Expr(q.expr).
-		LegendFormat(q.legend).
+		LegendFormat(q.legend + " ({{scenario}})").
 		Exemplar(q.exemplars)
 }
 
@@ -71,7 +71,7 @@ func (c chart) place(id, width uint32) cog.Builder[dashboard.Panel] {
 	}
 	for _, legend := range slices.Sorted(maps.Keys(c.colors)) {
 		color := dashboard.FieldColor{Mode: dashboard.FieldColorModeIdFixed, FixedColor: new(c.colors[legend])}
-		builder.OverrideByName(legend, []dashboard.DynamicConfigValue{{Id: "color", Value: color}})
+		builder.OverrideByRegexp("/^"+legend+" .*/", []dashboard.DynamicConfigValue{{Id: "color", Value: color}})
 	}
 	for i, q := range c.queries {
 		builder.WithTarget(q.target(i).Range())
@@ -93,7 +93,7 @@ func (f findings) place(id, width uint32) cog.Builder[dashboard.Panel] {
 		Title(f.title).
 		Description(f.reading + " The count covers all of the lane's audited rounds.").
 		Datasource(prometheusSource()).
-		DisplayName("${__field.labels.lane}").
+		DisplayName("${__field.labels.lane} (${__field.labels.scenario})").
 		Unit("none").
 		Min(0).
 		Orientation(common.VizOrientationHorizontal).

@@ -11,14 +11,19 @@ func series(metric string, matchers ...string) string {
 	return fmt.Sprintf("retrylab_%s{%s}", metric, strings.Join(matchers, ", "))
 }
 
+// sumBy is the only way that a query adds up. It keeps lessons apart, since many name their lanes alike.
+func sumBy(labels, expr string) string {
+	return fmt.Sprintf("sum by (scenario, %s) (%s)", labels, expr)
+}
+
 // current adds up a metric's present values for each combination of the labels in by.
 func current(by, metric string, matchers ...string) string {
-	return fmt.Sprintf("sum by (%s) (%s)", by, series(metric, matchers...))
+	return sumBy(by, series(metric, matchers...))
 }
 
 // perSecond adds up a counter's rates for each combination of the labels in by.
 func perSecond(by, metric string, matchers ...string) string {
-	return fmt.Sprintf("sum by (%s) (rate(%s[$__rate_interval]))", by, series(metric, matchers...))
+	return sumBy(by, fmt.Sprintf("rate(%s[$__rate_interval])", series(metric, matchers...)))
 }
 
 // perIntent divides a rate, whose labels include the lane, by that lane's rate of intents.
@@ -28,7 +33,7 @@ func perIntent(rate string) string {
 
 // over divides lane by lane, and leaves a gap where the divisor is zero.
 func over(dividend, divisor string) string {
-	return fmt.Sprintf("%s / on (lane) group_left () (%s > 0)", dividend, divisor)
+	return fmt.Sprintf("%s / on (scenario, lane) group_left () (%s > 0)", dividend, divisor)
 }
 
 // quantile estimates a histogram's quantile for each combination of the labels in by.
