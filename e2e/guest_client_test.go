@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -32,7 +33,7 @@ func actAsGuest(habit string) (status int) {
 	c := caller{url: os.Getenv("RETRYLAB_URL"), token: os.Getenv("RETRYLAB_TOKEN"), client: &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}}
 	fmt.Println("the guest speaks")
 	for reference := 1; reference <= count; reference++ {
-		for range 20 {
+		for attempt := range 20 {
 			key, body, headers := strconv.Itoa(reference), orderFor(reference), []string{shop.HeaderAttempt, "not a path"}
 			switch habit {
 			case "fresh-key":
@@ -46,7 +47,22 @@ func actAsGuest(habit string) (status int) {
 			case "number":
 				body = fmt.Sprintf(`{"amount_cents":1200,"reference":%d}`, reference)
 			}
-			if answer, err := c.try(shop.PlaceOrder, body, append(headers, shop.HeaderKey, key)...); habit == "no-retry" || (err == nil && answer.Status < 500) {
+			if habit == "spent-body" && attempt > 0 {
+				body = ""
+			}
+			answer, err := c.try(shop.PlaceOrder, body, append(headers, shop.HeaderKey, key)...)
+			done := err == nil && answer.Status < 500 && answer.Status != http.StatusTooManyRequests
+			if habit == "look-up" && !done {
+				answer, err = c.try("GET /orders?reference="+strconv.Itoa(reference), "")
+				done = err == nil && strings.Contains(string(answer.Body), `"id"`)
+			}
+			if habit == "no-retry" || (done && habit != "never-stop") {
+				break
+			}
+			if habit != "no-pause" {
+				time.Sleep(min(time.Duration(attempt+1)*30*time.Millisecond, 150*time.Millisecond))
+			}
+			if habit == "never-stop" && attempt == 7 {
 				break
 			}
 		}

@@ -27,11 +27,11 @@ func TestAGuestThatKeepsItsKeyPassesWhateverTheScenarioExpects(t *testing.T) {
 	ended := retrylab(t, guestArgs(t, resetFirst, "same-key", "--json")...)
 	r := ended.report(t)
 	lane := r.Lanes[0]
-	if ended.status != 0 || !r.Passed || len(r.Warnings) > 0 || lane.Intents != 5 || lane.Attempts != 10 || lane.Orders != 5 || lane.Replayed != 5 {
+	if ended.status != 0 || !r.Passed || len(r.Warnings) != 1 || lane.Intents != 5 || lane.Attempts != 10 || lane.Orders != 5 || lane.Replayed != 5 {
 		t.Errorf("exit status %d\n%s", ended.status, ended.stdout)
 	}
 	wantText(t, ended.stderr, "the guest speaks")
-	wantText(t, ended.stdout, `"wrong_references": []`, `"expect": []`)
+	wantText(t, ended.stdout, `"wrong_references": []`, `"findings": []`, `"expect": []`, "were ignored; rules for a guest go under guest.expect")
 	if lane.Orphans != 0 || lane.Belief.Confirmed+lane.Belief.Failed+lane.Belief.Unknown != 0 || lane.LatencyMs.Max != 0 {
 		t.Errorf("the report claims to know what only the guest can:\n%s", ended.stdout)
 	}
@@ -80,7 +80,7 @@ func TestTheTerminalSaysWhatAGuestDidWrong(t *testing.T) {
 		yaml string
 		want []string
 	}{
-		"fresh-key":  {resetFirst, []string{"Duplicated: 1-5", "a new Idempotency-Key", "has 2 orders: O1, O2", "yet created O1", "201, created O2"}},
+		"fresh-key":  {resetFirst, []string{"Duplicated: 1-5", "unsafe-resend: 1-5", "with a new key", "has 2 orders: O1, O2", "yet created O1", "201, created O2"}},
 		"no-retry":   {unhurried + "faults: [{at: orders, kind: status, status: 503, intent: 2}]", []string{"Never placed: 2 ", "stopped before", "503 unavailable"}},
 		"one-key":    {unhurried, []string{"Never placed: 2-5", "a key of its own", "409 key-reused"}},
 		"number":     {unhurried, []string{"Never placed: 1-5", `422 invalid-order: reference must be a string`}},
@@ -146,6 +146,7 @@ func TestWhatAGuestCannotPlayIsRefusedBeforeAnythingStarts(t *testing.T) {
 		args   string
 	}{
 		`"no-such-client" cannot be started`: {3, "lost-response -- no-such-client"},
+		"whatever a client does":             {2, "cancel-is-not-rollback -- no-such-client"},
 		"has a crash":                        {2, "crash-window -- no-such-client"},
 		"at most 20000 references":           {2, "lost-response --duration 10m -- no-such-client"},
 		"put -- before it":                   {2, "lost-response no-such-client"},

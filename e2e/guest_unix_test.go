@@ -35,3 +35,18 @@ func TestCtrlCEndsAGuestAndPrintsItsAuditSoFar(t *testing.T) {
 		t.Errorf("%v, and left behind: %v %v", cmd.ProcessState, left, err)
 	}
 }
+
+func TestAGuestAndItsChildEndWhenRetrylabIsKilled(t *testing.T) {
+	t.Parallel()
+	cmd := command(t, guestArgs(t, unhurried, "hang")...)
+	var log logBuffer
+	cmd.Stderr, cmd.WaitDelay = &log, 0
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	eventually(t, "the guest's child has started", func() bool { return strings.Contains(log.String(), childSpeaks) })
+	if err := cmd.Process.Kill(); err != nil {
+		t.Fatal(err)
+	}
+	waitForAll(t, cmd)
+}

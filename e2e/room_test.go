@@ -112,7 +112,7 @@ func TestEachGuestOfARoomHasALedgerTracesAndARestartOfItsOwn(t *testing.T) {
 		traces = wrong.open(http.StatusOK, "GET /join/references/1")
 		return strings.Contains(traces, "attempt 1 at gateway") && strings.Contains(traces, "attempt 2 at gateway")
 	})
-	wantText(t, traces, "has 2 orders", "a new Idempotency-Key", "order-1-&lt;i&gt;1")
+	wantText(t, traces, "has 2 orders", "with a new key", "order-1-&lt;i&gt;1")
 	board := lab.awaitPage("/room", "1 of 2 guests passed")
 	if everything := traces + board + wrong.open(http.StatusOK, "GET /join"); strings.Contains(everything, `<i>`) {
 		t.Errorf("a name or a key became markup:\n%s", everything)
@@ -259,4 +259,21 @@ func TestARoomRefusesATaskThatGuestsCannotPlay(t *testing.T) {
 		}
 		wantText(t, ended.stderr, "--guest-scenario", why)
 	}
+}
+
+func TestAGuestOfARoomIsJudgedOnWhatItSentAndOnTheTasksRules(t *testing.T) {
+	t.Parallel()
+	lab := startRoom(t, unhurried+"guest: {expect: [attempts <= 5]}\n")
+	guest := lab.join("insistent")
+	for range 8 {
+		guest.send(1, sameKey)
+	}
+	guest.send(5, sameKey)
+	if row := guest.await("all is counted", func(r boardRow) bool { return r.Attempts == 26 && r.Placed == 5 }); row.Passed {
+		t.Errorf("%+v", row)
+	}
+	eventually(t, "its page says why", func() bool {
+		page := guest.open(http.StatusOK, "GET /join")
+		return strings.Contains(page, "hammering: 1.") && strings.Contains(page, "attempts = 26") && strings.Contains(page, "Not tested:")
+	})
 }

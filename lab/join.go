@@ -6,6 +6,7 @@ import (
 	"errors"
 	"html/template"
 	"net/http"
+	"slices"
 	"strconv"
 
 	"github.com/retrylab/retrylab/internal/lane"
@@ -135,7 +136,8 @@ type listedAttempt struct {
 }
 
 func (l *Lab) showReference(w http.ResponseWriter, r *http.Request, seat *room.Seat) {
-	all := seat.Standing().References
+	standing := seat.Standing()
+	all := standing.References
 	number, err := strconv.Atoi(r.PathValue("reference"))
 	if err != nil || number < 1 || number > len(all) {
 		l.showNotice(w, r, http.StatusNotFound, notice{Title: "No such reference", Text: "Yours are 1 to " + strconv.Itoa(len(all)) + ".", Link: "/join", LinkText: "Your client"})
@@ -143,14 +145,13 @@ func (l *Lab) showReference(w http.ResponseWriter, r *http.Request, seat *room.S
 	}
 	p := struct {
 		report.Reference
-		All         []report.Reference
-		Ledger, Why string
-		Listed      []listedAttempt
-		Waterfalls  template.HTML
+		All        []report.Reference
+		Ledger     string
+		Diagnoses  []view.Diagnosis
+		Listed     []listedAttempt
+		Waterfalls template.HTML
 	}{Reference: all[number-1], All: all, Ledger: view.DescribeOrders(all[number-1])}
-	if !p.Right() {
-		p.Why = view.Diagnose(all[number-1 : number])[0].Why
-	}
+	p.Diagnoses = slices.DeleteFunc(view.Diagnose(standing.Lane), func(d view.Diagnosis) bool { return !slices.Contains(d.References, number) })
 	for i, attempt := range p.FirstAttempts {
 		p.Listed = append(p.Listed, listedAttempt{i + 1, attempt.Key, view.DescribeAnswer(attempt)})
 	}

@@ -34,8 +34,8 @@ type guestRow struct {
 func rowOf(seat *room.Seat, standing *loadgen.Standing) guestRow {
 	lane := &standing.Lane
 	return guestRow{
-		ID: seat.ID, Name: seat.Name, Placed: lane.Intents - lane.Missing, Missing: lane.Missing, Duplicates: lane.Duplicates,
-		Attempts: lane.Attempts, Passed: len(lane.WrongReferences) == 0, References: standing.References,
+		ID: seat.ID, Name: seat.Name, Placed: lane.Placed(), Missing: lane.Missing, Duplicates: lane.Duplicates,
+		Attempts: lane.Attempts, Passed: standing.Passed, References: standing.References,
 	}
 }
 
@@ -88,10 +88,13 @@ func (l *Lab) drawStanding(seat *room.Seat) template.HTML {
 	own := struct {
 		guestRow
 		Diagnoses []view.Diagnosis
+		Expect    []report.Expectation
+		Tested    string
 		Warnings  []string
 	}{guestRow: rowOf(seat, standing), Warnings: standing.Warnings}
 	if own.Attempts > 0 {
-		own.Diagnoses = view.Diagnose(standing.Lane.WrongReferences)
+		own.Diagnoses, own.Expect = view.Diagnose(standing.Lane), standing.Lane.Expect
+		own.Tested = view.DescribeTested(standing.Lane, standing.Passed)
 	}
 	return l.draw("standing", own)
 }

@@ -20,6 +20,13 @@ func CheckGuest(s *scenario.Scenario) error {
 	if slices.ContainsFunc(first.Settings.Faults, func(f lane.Fault) bool { return f.Kind == fault.Crash && f.Enabled }) {
 		return fmt.Errorf("a guest cannot play %s: its first lane, %s, has a crash, which stops the order service for everyone; remove that fault, or choose another scenario", s.Name, first.Name)
 	}
+	work := first.Settings.Orders.Work.Quantile(0.5)
+	for _, deadline := range []lane.Limit{first.Settings.Orders.Deadline, first.Settings.Gateway.Deadline} {
+		if deadline > 0 && work >= time.Duration(deadline) {
+			return fmt.Errorf("a guest cannot play %s: in its first lane, %s, an order takes %s and the services give up after %s, whatever a client does; shorten orders.work, or choose another scenario",
+				s.Name, first.Name, work, time.Duration(deadline))
+		}
+	}
 	if count := s.Load.Intents(); count > MaxGuestCount {
 		return fmt.Errorf("a guest places at most %d references, and rate × duration is %d; lower either", MaxGuestCount, count)
 	}

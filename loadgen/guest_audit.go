@@ -9,6 +9,8 @@ import (
 
 	"github.com/retrylab/retrylab/internal/report"
 	"github.com/retrylab/retrylab/internal/report/tally"
+	"github.com/retrylab/retrylab/internal/scenario"
+	"github.com/retrylab/retrylab/internal/scenario/rule"
 	"github.com/retrylab/retrylab/internal/server"
 	"github.com/retrylab/retrylab/internal/shop"
 )
@@ -20,10 +22,15 @@ type Standing struct {
 	// References has them all. Reference n is at place n-1.
 	References []report.Reference
 	Warnings   []string
+	// Passed means that no finding is a failure, no wrong reference is the guest's doing, no attempt
+	// is still at work, and every rule of guest.expect holds.
+	Passed bool
 }
 
 // Unstarted is the standing of a guest that has sent nothing.
-func (g *Guest) Unstarted() Standing { return g.reading().judge(report.Lane{}, tally.Tally{}, nil) }
+func (g *Guest) Unstarted() Standing {
+	return g.reading().judge(report.Lane{}, tally.Tally{}, nil, false)
+}
 
 // Requests counts the guest's attempts so far, and whatever was turned away. It is cheap to ask.
 func (g *Guest) Requests(ctx context.Context) (int, error) {
@@ -38,14 +45,15 @@ func (g *Guest) Standing(ctx context.Context) (Standing, error) {
 	if err != nil {
 		return Standing{}, err
 	}
-	return l.standing(ctx, soFar)
+	return l.standing(ctx, soFar, false)
 }
 
-// Audit seals the round and judges the guest, which passes with no duplicate and nothing missing.
-func (g *Guest) Audit(ctx context.Context) (*report.Report, error) {
+// Audit seals the round and judges the guest. One that was stopped before its end is not blamed
+// for the retries that it had no time for.
+func (g *Guest) Audit(ctx context.Context, stopped bool) (*report.Report, error) {
 	l := g.reading()
 	l.seal(ctx, ctx)
-	standing, err := l.standing(ctx, l.sealed)
+	standing, err := l.standing(ctx, l.sealed, stopped)
 	if err != nil {
 		return nil, fmt.Errorf("the round cannot be audited: %w", err)
 	}
@@ -57,10 +65,11 @@ func (g *Guest) Audit(ctx context.Context) (*report.Report, error) {
 	if lane.Attempts > 0 {
 		l.warnOf([]report.Lane{lane})
 	}
+	l.warnOfIgnoredRules()
 	whole := l.newReport()
 	whole.Lanes[0], whole.Warnings = lane, append(whole.Warnings, l.warnings...)
 	l.reportInterference(whole, []*laneRound{l})
-	whole.Passed = lane.Duplicates == 0 && lane.Missing == 0 && len(whole.Spoiled) == 0
+	whole.Passed = standing.Passed && !stopped && len(whole.Spoiled) == 0
 	return whole, nil
 }
 
@@ -77,44 +86,67 @@ func (g *Guest) reading() *laneRound {
 	return l
 }
 
-func (l *laneRound) standing(ctx context.Context, t tallies) (Standing, error) {
+func (l *laneRound) standing(ctx context.Context, t tallies, stopped bool) (Standing, error) {
 	lane := l.summary(t)
 	ids, err := l.joinLedger(ctx, &lane)
 	if err != nil {
 		return Standing{}, err
 	}
-	return l.judge(lane, t[shop.Gateway], ids), nil
+	return l.judge(lane, t[shop.Gateway], ids, stopped), nil
 }
 
-// judge holds the orders that were joined to the references against the task.
-func (l *laneRound) judge(lane report.Lane, gateway tally.Tally, ids map[int][]string) Standing {
+// judge holds what the guest sent against the rules, and the orders of each reference against the task.
+func (l *laneRound) judge(lane report.Lane, gateway tally.Tally, ids map[int][]string, stopped bool) Standing {
 	lane.Intents, lane.Attempts = len(l.intents), gateway.Arrivals
-	references := make([]report.Reference, len(l.intents))
-	for i, intent := range l.intents {
-		attempts := gateway.References[i+1]
-		references[i] = report.Reference{
-			Reference: i + 1, Orders: append([]string{}, ids[intent.Number]...),
-			Attempts: attempts.Count, FirstAttempts: attempts.First(),
-		}
+	calls := guestCalls(len(l.intents), gateway)
+	result := judgeGuest(&lane, calls, stopped || gateway.TurnedAway > 0)
+	references := make([]report.Reference, len(calls))
+	for i, c := range calls {
+		intent := &l.intents[i]
+		r := report.Reference{Reference: c.reference, Orders: append([]string{}, ids[intent.Number]...), Attempts: c.Count, FirstAttempts: c.First()}
 		lane.Duplicates += max(intent.Orders-1, 0)
 		lane.DoubleCharges += max(intent.Charges-1, 0)
-		countOrderless(&lane, &intent)
-		if !references[i].Right() && !intent.Undecided() {
-			lane.WrongReferences = append(lane.WrongReferences, references[i])
+		countOrderless(&lane, intent)
+		if intent.Orders > 1 {
+			r.Cause, r.Excused = c.whyDuplicated(l.settings.Orders)
+		} else if intent.Orders == 0 && !intent.Undecided() {
+			r.Cause, r.Excused = c.whyMissing(l.settings.Faults)
+		}
+		if references[i] = r; r.Cause != "" {
+			lane.WrongReferences = append(lane.WrongReferences, r)
+		}
+	}
+	passed := !result.Failed() && lane.Blamed() == 0 && !slices.ContainsFunc(calls, guestCall.open)
+	if rules := l.scenario.Guest.Expect; len(rules) > 0 {
+		figures := rule.Read(&report.Report{Lanes: []report.Lane{lane}})
+		for _, one := range rules {
+			held := one.Judge(figures, lane.Name)
+			lane.Expect, passed = append(lane.Expect, held), passed && held.Passed
 		}
 	}
 	l.warnOfGuest(gateway)
-	return Standing{Lane: lane, References: references, Warnings: l.warnings}
+	return Standing{Lane: lane, References: references, Warnings: l.warnings, Passed: passed}
+}
+
+func (l *laneRound) warnOfIgnoredRules() {
+	s := l.scenario
+	hasRules := len(s.Expect) > 0 || slices.ContainsFunc(s.Lanes, func(one scenario.Lane) bool { return len(one.Expect) > 0 })
+	if hasRules && len(s.Guest.Expect) == 0 {
+		l.warn("the scenario's expect rules are for its own lanes, and were ignored; rules for a guest go under guest.expect")
+	}
 }
 
 func (l *laneRound) warnOfGuest(gateway tally.Tally) {
 	if strays := gateway.References[0]; strays.Count > 0 {
 		refusal := ""
 		if first := strays.First()[0]; first.Code != "" {
-			refusal = fmt.Sprintf(" (the first drew %d %s: %s)", first.Status, first.Code, first.Detail)
+			refusal = fmt.Sprintf(" (the first got %d %s: %s)", first.Status, first.Code, first.Detail)
 		}
 		l.warn(`%d of the attempts named no reference from 1 to %d, so their orders count for none%s; send a body such as {"amount_cents":1200,"reference":"1"}`,
 			strays.Count, len(l.intents), refusal)
+	}
+	if gateway.Partial && l.sealed == nil { // a seal says so itself
+		l.warn("the gateway was restarted, and has lost its record of the earlier attempts; the orders are exact")
 	}
 	if room := l.claims.Guest.Room; gateway.TurnedAway > 0 {
 		l.warn("%d of the requests were turned away: a guest may send %d a second, %d at once and %d in all",

@@ -64,13 +64,13 @@ func (c *runCmd) runGuest(ctx context.Context, term terminal, s *scenario.Scenar
 	if err != nil && !failed && !interrupted {
 		return nil, err
 	}
-	audited, err := admitted.Audit(auditing)
+	audited, err := admitted.Audit(auditing, interrupted || failure.TimedOut)
 	if err != nil {
 		return nil, err
 	}
-	audited.Interrupted, audited.Passed = interrupted, audited.Passed && !failed && !interrupted
+	audited.Interrupted, audited.Passed = interrupted, audited.Passed && !failed
 	if failed {
-		audited.Warnings = append(audited.Warnings, string(failure))
+		audited.Warnings = append(audited.Warnings, failure.Error())
 	}
 	if c.JSON {
 		err = printJSON(term.out, audited)

@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import sys
 import time
 import uuid
 from concurrent.futures import ThreadPoolExecutor
@@ -18,19 +19,20 @@ def place(reference):
         "Idempotency-Key": str(uuid.uuid4()),
     }
     request = Request(os.environ["RETRYLAB_URL"] + "/orders", body, headers)
-    for attempt in range(10):
-        pause = random.uniform(0, min(0.8, 0.1 * 2**attempt))
+    for attempt in range(20):
+        pause = random.uniform(0.5, 1) * min(2, 0.2 * 2**attempt)
         try:
             with urlopen(request, timeout=1) as response:
                 return json.load(response)["id"]  # only a whole body confirms
         except HTTPError as refusal:
-            if refusal.code < 500 and refusal.code != 429 and "Retry-After" not in refusal.headers:
-                raise  # a repeat would be refused too
+            if refusal.code < 500 and refusal.code not in (408, 425, 429) and "Retry-After" not in refusal.headers:
+                print(f"reference {reference}: {refusal}", file=sys.stderr)
+                return None  # a repeat would be refused too
             pause += int(refusal.headers.get("Retry-After", 0))
         except (OSError, HTTPException):
             pass  # no answer: the order may or may not be there, and the key makes asking safe
         time.sleep(pause)
-    raise TimeoutError(f"reference {reference} is in doubt")
+    print(f"reference {reference} is not confirmed", file=sys.stderr)
 
 
 with ThreadPoolExecutor(32) as pool:

@@ -4,11 +4,11 @@
 
 place() {
   curl --silent --fail --output /dev/null "$RETRYLAB_URL/orders" \
-    --max-time 1 --retry 9 --retry-delay 1 --retry-all-errors \
+    --max-time 1 --retry 19 --retry-delay 1 --retry-all-errors \
     --header "Authorization: Bearer $RETRYLAB_TOKEN" \
     --header "Idempotency-Key: order-$1" \
     --data "{\"amount_cents\": 1200, \"reference\": \"$1\"}" ||
-    echo "reference $1 is in doubt" >&2
+    echo "reference $1 is not confirmed" >&2
 }
 
 for reference in $(seq "$RETRYLAB_COUNT"); do

@@ -8,14 +8,14 @@ import (
 	"github.com/retrylab/retrylab/internal/view"
 )
 
-// GuestSpotlight returns the waterfalls of one duplicated and one missing reference: of each
-// kind, the one with the fewest attempts among those whose traces were kept.
+// GuestSpotlight returns the waterfalls of one duplicated and one missing reference that the guest
+// is blamed for: of each kind, the one with the fewest attempts among those whose traces were kept.
 func (r *Rig) GuestSpotlight(guest report.Lane) (shown []view.Shown) {
 	wrong := slices.Clone(guest.WrongReferences)
 	slices.SortStableFunc(wrong, func(a, b report.Reference) int { return cmp.Compare(a.Attempts, b.Attempts) })
 	for _, missing := range []bool{false, true} {
 		for _, reference := range wrong {
-			if (len(reference.Orders) == 0) != missing {
+			if (len(reference.Orders) == 0) != missing || reference.Excused {
 				continue
 			}
 			if waterfall, found := r.Traces.Reference(reference); found {

@@ -64,3 +64,6 @@ func (l Lane) Blamed() (count int) {
 	}
 	return count
 }
+
+// Placed counts a guest's references that have an order.
+func (l Lane) Placed() int { return l.Intents - l.Missing - l.Undecided }

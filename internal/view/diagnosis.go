@@ -1,23 +1,32 @@
 package view
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/retrylab/retrylab/internal/check/judge"
 	"github.com/retrylab/retrylab/internal/report"
-	"github.com/retrylab/retrylab/internal/shop"
 )
 
-// listedRuns is how many references, or runs of them, are named before the rest is counted.
-const listedRuns = 40
+const (
+	// listedRuns is how many references, or runs of them, are named before the rest is counted.
+	listedRuns     = 40
+	listedEvidence = 4
+	keyWidth       = 40
+)
 
-// Diagnosis is a guest's references that went wrong in the same way.
+// Diagnosis is something that went wrong for a guest, in the same way for some references.
 type Diagnosis struct {
 	What, Why  string
 	References []int
+	// Fails is false for a warning, and for what the guest is not blamed for.
+	Fails bool
+	// Evidence describes the attempts of the first reference that show it.
+	Evidence []string
 }
 
 // List writes the references as "1, 4-6, 9", and counts those that are too many to read.
@@ -41,56 +50,62 @@ func (d Diagnosis) List() string {
 	return strings.Join(runs, ", ")
 }
 
-// Diagnose groups references by what their attempts show.
-func Diagnose(wrong []report.Reference) (groups []Diagnosis) {
-	for _, reference := range wrong {
-		what, why := "Never placed", whyMissing(reference)
-		if len(reference.Orders) > 1 {
-			what, why = "Duplicated", whyDuplicated(reference)
+// Diagnose lists a guest's findings, and then its wrong references by cause.
+func Diagnose(l report.Lane) (all []Diagnosis) {
+	for _, f := range l.Findings {
+		d := Diagnosis{What: string(f.Rule), Why: f.Detail + " " + f.Advice + " Lesson: " + f.Lesson + ".", References: f.References, Fails: f.Verdict == judge.Fail}
+		for _, attempt := range f.Evidence {
+			d.Evidence = append(d.Evidence, fmt.Sprintf("reference %d, %s", f.References[0], describeAttempt(attempt)))
 		}
-		i := slices.IndexFunc(groups, func(d Diagnosis) bool { return d.Why == why })
-		if i < 0 {
-			i, groups = len(groups), append(groups, Diagnosis{What: what, Why: why})
+		if n := len(d.Evidence); n > listedEvidence {
+			d.Evidence = append(d.Evidence[:listedEvidence-2], "…", d.Evidence[n-1])
 		}
-		groups[i].References = append(groups[i].References, reference.Reference)
+		all = append(all, d)
 	}
-	return groups
+	placeOf := map[[2]string]int{}
+	for _, r := range l.WrongReferences {
+		what := "Never placed"
+		if len(r.Orders) > 1 {
+			what = "Duplicated"
+		}
+		if r.Excused {
+			what += ", not counted against the client"
+		}
+		group := [2]string{what, r.Cause}
+		if _, known := placeOf[group]; !known {
+			placeOf[group], all = len(all), append(all, Diagnosis{What: what, Why: r.Cause, Fails: !r.Excused})
+		}
+		all[placeOf[group]].References = append(all[placeOf[group]].References, r.Reference)
+	}
+	return all
 }
 
-func whyDuplicated(r report.Reference) string {
-	keys := map[string]bool{}
-	for _, attempt := range r.FirstAttempts {
-		keys[attempt.Key] = true
+// DescribeTested says which rules a guest had a chance to break, and which it had not.
+func DescribeTested(l report.Lane, passed bool) string {
+	topics := map[judge.Rule]string{
+		judge.UnsafeResend: "keys", judge.ChangedRetry: "unchanged bodies", judge.EarlyRetry: "Retry-After", judge.Hammering: "too many retries",
+		judge.LeftInDoubt: "unknown outcomes", judge.FutileRetry: "final refusals", judge.NoBackoff: "backoff", judge.NoJitter: "jitter", judge.NoTimeout: "timeouts",
 	}
-	switch {
-	case r.Attempts < 2:
-		return "One attempt made several orders, so the repeat came from behind the gateway, not from the client."
-	case keys[""]:
-		return "An attempt had no Idempotency-Key, so its repeat looked like a new order. Make one key for each reference, and send it with every attempt."
-	case len(keys) > 1:
-		return "A retry had a new Idempotency-Key, so it was taken for a new order. Make one key for each reference, and send it with every attempt."
-	case r.Attempts > len(r.FirstAttempts):
-		return fmt.Sprintf("The first %d attempts had one key; the later ones were not recorded.", len(r.FirstAttempts))
-	default:
-		return "Every attempt had the same key, so the store forgot it or does not honour keys. Look the order up with GET /orders?reference=N before sending it again."
+	list := func(rules []judge.Rule) string {
+		var names []string
+		for _, rule := range rules {
+			names = append(names, topics[rule])
+		}
+		return cmp.Or(strings.Join(names, ", "), "none of the rules")
 	}
+	said := "Tested: " + list(l.Tested) + ". Not tested: " + list(l.Untested) + "."
+	if passed && !slices.Contains(l.Tested, judge.UnsafeResend) {
+		said += " Nothing in this scenario tested its keys."
+	}
+	return said
 }
 
-func whyMissing(r report.Reference) string {
-	if r.Attempts == 0 {
-		return "No attempt reached the gateway."
+func describeAttempt(a report.GuestAttempt) string {
+	key := "no key"
+	if a.Key != "" {
+		key = "key " + snip(clean(a.Key), keyWidth)
 	}
-	last := r.FirstAttempts[len(r.FirstAttempts)-1]
-	switch {
-	case last.Code == shop.KeyReused: // its detail names an order, which would make each reference a group
-		return "The key had already placed another order. Each reference needs a key of its own."
-	case last.Status/100 == 2:
-		return "The answer was a success, but the ledger has no order with this reference."
-	case last.Status/100 == 4 && last.Code != "" && last.Code != shop.Overloaded && last.Code != shop.InProgress:
-		return "The request was refused with " + DescribeAnswer(last) + "."
-	default:
-		return "The client stopped before an attempt had placed the order. Try again under the same key, after a pause, until the answer is 200 or 201."
-	}
+	return fmt.Sprintf("attempt %d at %.3f s, %s: %s", a.Number, a.BeganMs/1000, key, DescribeAnswer(a))
 }
 
 // DescribeOrders says what the ledger holds for a reference.
@@ -115,6 +130,8 @@ func DescribeAnswer(a report.GuestAttempt) string {
 		return "201 created"
 	case a.Status == http.StatusOK:
 		return "200 replayed"
+	case a.RetryAfterMs > 0:
+		return fmt.Sprintf("%d %s, Retry-After: %d", a.Status, a.Code, a.RetryAfterMs/1000)
 	case a.Code == "":
 		return fmt.Sprintf("%d %s", a.Status, http.StatusText(a.Status))
 	default:

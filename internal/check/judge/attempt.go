@@ -104,3 +104,6 @@ func (c Call) eachPair(visit func(earlier, later sent)) {
 		}
 	}
 }
+
+// RefusedForGood reports an answer after which a repeat of the same request cannot help.
+func (a Attempt) RefusedForGood() bool { return Options{}.meaningOf(a) == never }

@@ -115,8 +115,9 @@ func (j *judgement) checkSharedKeys(calls []Call) {
 // checkEnding judges how the client left a call.
 func (j *judgement) checkEnding(c Call) {
 	sends := c.sends()
-	for _, a := range sends {
-		j.tested[NoTimeout] = j.tested[NoTimeout] || a.End == HungUp || a.End == Waiting
+	for i, a := range sends {
+		gaveUp := a.End == HungUp && (i < len(sends)-1 || !c.Incomplete) // a client that is killed hangs up too
+		j.tested[NoTimeout] = j.tested[NoTimeout] || gaveUp || a.End == Waiting
 		if a.End == Waiting {
 			j.find(finding(NoTimeout, Warn, "The client was still waiting when the time was up.",
 				"Give the whole call a deadline that covers the body too."), c, a)

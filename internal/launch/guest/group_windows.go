@@ -12,3 +12,6 @@ func endGroup(leader *os.Process) error {
 
 // endLeftovers does nothing: Windows finds a tree of processes only by its living root.
 func endLeftovers(*os.Process) {}
+
+// endWithParent does nothing: on Windows, a guest outlives a retrylab that is killed.
+func endWithParent(*os.Process) (release func()) { return func() {} }

@@ -32,9 +32,12 @@ type Task struct {
 }
 
 // Failure is a program that started, and then hung or exited with an error.
-type Failure string
+type Failure struct {
+	Reason   string
+	TimedOut bool
+}
 
-func (f Failure) Error() string { return string(f) }
+func (f Failure) Error() string { return f.Reason }
 
 // Find reports a program that is missing, before anything is started for it.
 func (p Program) Find() error {
@@ -52,7 +55,7 @@ func (p Program) cannotStart(cause error) error {
 // Run waits for the program, then ends all that it started. The error is a Failure, the cause of
 // ctx's end, or the reason that the program could not start.
 func (p Program) Run(ctx context.Context, task Task) error {
-	hung := Failure(fmt.Sprintf("the guest was still running after %s and was ended; a lost reply never comes, so give each attempt a timeout, or raise --guest-timeout", p.Timeout))
+	hung := Failure{TimedOut: true, Reason: fmt.Sprintf("the guest was still running after %s and was ended; a lost reply never comes, so give each attempt a timeout, or raise --guest-timeout", p.Timeout)}
 	ctx, cancel := context.WithTimeoutCause(ctx, p.Timeout, hung)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, p.Command[0], p.Command[1:]...)
@@ -63,6 +66,7 @@ func (p Program) Run(ctx context.Context, task Task) error {
 	if err := cmd.Start(); err != nil {
 		return p.cannotStart(err)
 	}
+	defer endWithParent(cmd.Process)()
 	_ = cmd.Wait() // ProcessState says how it ended
 	endLeftovers(cmd.Process)
 	switch {
@@ -71,6 +75,6 @@ func (p Program) Run(ctx context.Context, task Task) error {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
 	default:
-		return Failure("the guest ended with " + cmd.ProcessState.String())
+		return Failure{Reason: "the guest ended with " + cmd.ProcessState.String()}
 	}
 }
