@@ -39,7 +39,7 @@ type Generator struct {
 	tracing *telemetry.Tracing
 	tracer  trace.Tracer
 	metrics *metrics.Metrics
-	gateway *client.Hop
+	gateway *client.Upstream
 	auditor *auditor
 	// slots is each lane's semaphore for intents in flight, which rounds that overlap share.
 	slots *lane.Cache[int, chan struct{}]

@@ -21,9 +21,9 @@ import (
 	"github.com/retrylab/retrylab/retry"
 )
 
-// Hop is a service as one process calls it. It keeps each lane's pool, budget and breaker
+// Upstream is a service as one process calls it. It keeps each lane's pool, budget and breaker
 // from round to round.
-type Hop struct {
+type Upstream struct {
 	to       shop.Service
 	url      string
 	pools    *lane.Cache[poolSettings, *pool]
@@ -32,8 +32,8 @@ type Hop struct {
 }
 
 // New prepares to call the service at url.
-func New(to shop.Service, url string, provider trace.TracerProvider) *Hop {
-	return &Hop{
+func New(to shop.Service, url string, provider trace.TracerProvider) *Upstream {
+	return &Upstream{
 		to:  to,
 		url: url,
 		pools: lane.NewCache(
@@ -47,7 +47,7 @@ func New(to shop.Service, url string, provider trace.TracerProvider) *Hop {
 }
 
 // Close closes the idle connections of every lane.
-func (h *Hop) Close() { h.pools.Close() }
+func (u *Upstream) Close() { u.pools.Close() }
 
 // Options are what only the load generator's client can set.
 type Options struct {
@@ -71,14 +71,14 @@ type Client struct {
 }
 
 // Client applies a policy, and counts its attempts with recorder.
-func (h *Hop) Client(laneID string, policy lane.Policy, options Options, recorder *tally.Recorder) *Client {
-	url := h.url
+func (u *Upstream) Client(laneID string, policy lane.Policy, options Options, recorder *tally.Recorder) *Client {
+	url := u.url
 	if options.Via != "" {
 		url = options.Via
 	}
 	t, backoff := policy.Timeouts, policy.Backoff
 	c := &Client{
-		to: h.to, policy: policy, options: options, recorder: recorder,
+		to: u.to, policy: policy, options: options, recorder: recorder,
 		limits: phase.Limits{
 			Attempt: time.Duration(t.Attempt), PoolWait: time.Duration(t.PoolWait), Connect: time.Duration(t.Connect),
 			Server: time.Duration(t.Server), BodyRead: time.Duration(t.BodyRead), BodyIdle: time.Duration(t.BodyIdle),
@@ -87,11 +87,11 @@ func (h *Hop) Client(laneID string, policy lane.Policy, options Options, recorde
 			Attempts:         policy.Attempts,
 			Deadline:         time.Duration(policy.Deadline),
 			Backoff:          retry.Backoff{Kind: backoff.Kind, Base: time.Duration(backoff.Base), Cap: time.Duration(backoff.Cap)},
-			Budget:           h.budgets.For(laneID, policy.Budget),
-			Breaker:          h.breakers.For(laneID, policy.Breaker),
+			Budget:           u.budgets.For(laneID, policy.Budget),
+			Breaker:          u.breakers.For(laneID, policy.Breaker),
 			IgnoreRetryAfter: policy.RetryAfter == lane.Ignore,
 		},
-		pool: h.pools.For(laneID, &poolSettings{Pool: policy.Pool, protocol: policy.Protocol, url: strings.TrimSuffix(url, "/"), resends: options.Resends}),
+		pool: u.pools.For(laneID, &poolSettings{Pool: policy.Pool, protocol: policy.Protocol, url: strings.TrimSuffix(url, "/"), resends: options.Resends}),
 	}
 	recorder.Metrics.Watch(metrics.Hop, c.readGauges)
 	return c
