@@ -14,6 +14,8 @@ import (
 	"strings"
 	"testing"
 
+	_ "modernc.org/sqlite" // the driver through which a test reads the rows
+
 	"github.com/retrylab/retrylab/internal/report"
 )
 

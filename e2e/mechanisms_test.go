@@ -18,6 +18,7 @@ defaults:
 `
 
 func TestACrashKeepsTheTallyAndTheSpansAndLeavesNoKeyStuck(t *testing.T) {
+	t.Parallel()
 	for _, c := range []struct {
 		point, store      string
 		created, replayed int
@@ -61,6 +62,7 @@ lanes:
 }
 
 func TestALaneKeepsItsTallyThroughTheCrashesOfTheLanesBeforeIt(t *testing.T) {
+	t.Parallel()
 	r := playText(t, patient+`
 load: {rate: 1, duration: 1s}
 faults: [{at: orders, kind: crash, point: after-commit}]
@@ -74,6 +76,7 @@ lanes: [{name: first}, {name: second}, {name: third}]
 }
 
 func TestAChargeHappensOnceUnderADerivedKeyAndAPendingOrderCanBeFinished(t *testing.T) {
+	t.Parallel()
 	playText(t, patient+`
 x-once: &once {attempts: 1, deadline: 1m}
 x-twice: &twice {attempts: 2, deadline: 1m}
@@ -126,6 +129,7 @@ lanes:
 }
 
 func TestARepeatThatOverlapsTheFirstWaitsOrIsRejected(t *testing.T) {
+	t.Parallel()
 	// Two intents that buy the same thing share a content hash, so they overlap under one key.
 	playText(t, patient+`
 x-client: &client {key: content-hash, pool: {warm: 2}}
@@ -147,6 +151,7 @@ lanes:
 }
 
 func TestOnlyAReferenceOutlivesAnExpiredKey(t *testing.T) {
+	t.Parallel()
 	playText(t, patient+`
 x-late: &late {attempts: 2, backoff: {kind: constant, base: 300ms}}
 load: {rate: 10, duration: 300ms}
@@ -171,6 +176,7 @@ lanes:
 }
 
 func TestALookupThatUsesUpTheDeadlineIsFollowedByNoAttempt(t *testing.T) {
+	t.Parallel()
 	// The first attempt keeps the gateway's one connection, for which the lookup then waits.
 	playText(t, `
 load: {rate: 1, duration: 1s}
@@ -184,6 +190,7 @@ lanes:
 }
 
 func TestAFullQueueShedsWithoutEffect(t *testing.T) {
+	t.Parallel()
 	playText(t, patient+`
 load: {rate: 6, duration: 1s, arrivals: burst}
 lanes:
@@ -197,6 +204,7 @@ lanes:
 }
 
 func TestTheWaitForAWorkerIsNoWastedWork(t *testing.T) {
+	t.Parallel()
 	// The four wait 6 s in all, and work for 4 s.
 	playText(t, `
 load: {rate: 4, duration: 1s, arrivals: burst}
@@ -210,6 +218,7 @@ lanes:
 }
 
 func TestAFaultThatOneLaneEscapesDrawsNoWarning(t *testing.T) {
+	t.Parallel()
 	r := playText(t, patient+`
 load: {rate: 1, duration: 1s}
 faults: [{at: orders, kind: status, status: 503}]
@@ -223,6 +232,7 @@ lanes:
 }
 
 func TestOnAStaleConnectionOneAttemptIsOneArrivalUnlessTheLibraryResends(t *testing.T) {
+	t.Parallel()
 	_, spans := playWithSpans(t, writeFile(t, "stale.yaml", patient+`
 load: {rate: 1, duration: 2s}
 faults: [{at: gateway, kind: stale-connection, after: 1ms, intent: 2}]
@@ -255,6 +265,7 @@ lanes:
 }
 
 func TestAHiddenResendMakesARefusalDoubtful(t *testing.T) {
+	t.Parallel()
 	// The second intent's first send is reset, and its resend, on a new connection, draws the 503.
 	playText(t, patient+`
 load: {rate: 1, duration: 2s}
@@ -269,6 +280,7 @@ lanes:
 }
 
 func TestAStaleConnectionOverHTTP2IsRefusedWithItsReason(t *testing.T) {
+	t.Parallel()
 	ended := retrylab(t, "run", writeFile(t, "refused.yaml", oneIntent+
 		"    client: {protocol: http2}\n    faults: [{at: gateway, kind: stale-connection, after: 1s}]\n"))
 	if ended.status != 2 || !strings.Contains(ended.stderr, "cannot work over http2") {
