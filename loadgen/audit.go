@@ -78,9 +78,9 @@ func (l *laneRound) audit(ctx context.Context) (report.Lane, error) {
 		*lane.Matrix.Of(intent.Belief()).Of(intent.Orders)++
 		countOrderless(&lane, intent)
 		for _, finding := range intent.Findings() {
-			count, amount := findingCount(&lane, finding, intent)
-			*count += amount
-			l.figures.metrics.Findings[finding].Add(float64(amount))
+			figure, amount := findingCount(finding, intent)
+			lane.Add(figure, amount)
+			l.figures.metrics.Add(figure, amount)
 			l.traceFinding(ctx, intent, finding, ids[intent.Number])
 		}
 	}
@@ -92,16 +92,16 @@ func (l *laneRound) audit(ctx context.Context) (report.Lane, error) {
 }
 
 // findingCount says which of a lane's figures a finding adds to, and how much.
-func findingCount(lane *report.Lane, finding report.Finding, intent *Intent) (*int, int) {
+func findingCount(finding report.Finding, intent *Intent) (report.Name, int) {
 	switch finding {
 	case report.Duplicate:
-		return &lane.Duplicates, intent.Orders - 1
+		return "duplicates", intent.Orders - 1
 	case report.DoubleCharge:
-		return &lane.DoubleCharges, intent.Charges - 1
+		return "double_charges", intent.Charges - 1
 	case report.Orphan:
-		return &lane.Orphans, 1
+		return "orphans", 1
 	default:
-		return &lane.Lost, 1
+		return "lost", 1
 	}
 }
 

@@ -58,8 +58,8 @@ func (f *figures) lookedUp() {
 
 func (f *figures) ended(intent *Intent, at time.Duration, span trace.SpanContext) {
 	belief, stop := intent.Belief(), intent.Stop()
-	f.metrics.Intents[belief].Inc()
-	f.metrics.Stops[stop].Inc()
+	f.metrics.Add(report.BeliefName(belief), 1)
+	f.metrics.Add(report.StopName(stop), 1)
 	f.metrics.IntentDuration.Observe(intent.Latency, span)
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -91,8 +91,12 @@ func (l *laneRound) summary(t tallies) report.Lane {
 	lane.WastedMs = report.ByService{
 		Gateway: int(gateway.Wasted.Milliseconds()), Orders: int(orders.Wasted.Milliseconds()), Payments: int(payments.Wasted.Milliseconds()),
 	}
-	lane.Created, lane.Replayed, lane.Shed, lane.Crashes = orders.Created, orders.Replayed, orders.Shed, orders.Crashes
-	lane.RecoveryCalls = orders.RecoveryCalls
+	lane.Created, lane.Replayed = orders.Created, orders.Replayed
+	for _, process := range []tally.Tally{client, gateway, orders, payments} {
+		for figure, n := range process.Counts {
+			lane.Add(figure, n)
+		}
+	}
 	lane.Connections = report.ByHop[int]{Client: client.Connections, Gateway: gateway.Connections, Orders: orders.Connections}
 	lane.Timeouts = report.ByHop[report.ByPhase]{Client: client.Timeouts, Gateway: gateway.Timeouts, Orders: orders.Timeouts}
 	lane.TimeoutsByClock = report.ByHop[report.ByClock]{Client: client.Clocks, Gateway: gateway.Clocks, Orders: orders.Clocks}

@@ -66,6 +66,3 @@ const (
 	Lost         Finding = "lost"
 	DoubleCharge Finding = "double-charge"
 )
-
-// AllFindings lists every finding.
-func AllFindings() []Finding { return []Finding{Duplicate, Orphan, Lost, DoubleCharge} }

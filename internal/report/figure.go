@@ -101,19 +101,23 @@ func (l *Lane) Unmeasured() (names []string) {
 	return names
 }
 
-// Add raises the count of that name.
+// Add raises the count of that name. It ignores a name that is no count, since a tally comes from another process.
 func (l *Lane) Add(name Name, n int) {
-	count := l.field(name)
-	count.SetInt(count.Int() + int64(n))
+	if count := l.field(name); count.CanInt() {
+		count.SetInt(count.Int() + int64(n))
+	}
 }
 
 // field follows a name through the JSON tags, so that a figure cannot differ from what rules read.
 func (l *Lane) field(name Name) reflect.Value {
 	v := reflect.ValueOf(l).Elem()
 	for key := range strings.SplitSeq(string(name), ".") {
+		if v.Kind() != reflect.Struct {
+			return reflect.Value{}
+		}
 		i := slices.IndexFunc(reflect.VisibleFields(v.Type()), func(f reflect.StructField) bool { return f.Tag.Get("json") == key })
 		if i < 0 {
-			panic("a lane has no field " + name)
+			return reflect.Value{}
 		}
 		v = v.Field(i)
 	}

@@ -130,6 +130,9 @@ func found(f Finding) Metric {
 
 func nameOf(keys ...string) Name { return Name(strings.ReplaceAll(strings.Join(keys, "."), "-", "_")) }
 
+// BeliefName names the count of intents that ended with a belief.
+func BeliefName(b Belief) Name { return nameOf("belief", string(b)) }
+
 // StopName names the count of intents that stopped for a reason.
 func StopName(reason retry.Stop) Name { return nameOf("stops", string(reason)) }
 

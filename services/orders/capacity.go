@@ -46,7 +46,7 @@ func (c *capacity) enter(ctx context.Context, r *server.Request) error {
 
 func (c *capacity) wait(ctx context.Context, r *server.Request) error {
 	if !c.places.TryAcquire(1) {
-		r.Tally.Shed()
+		r.Tally.Count("shed")
 		return shop.Overloaded.Problem("every worker is busy and the queue is full")
 	}
 	defer c.places.Release(1)

@@ -1,6 +1,7 @@
 package metrics
 
 import (
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -11,7 +12,6 @@ import (
 	"github.com/retrylab/retrylab/internal/report"
 	"github.com/retrylab/retrylab/internal/shop"
 	"github.com/retrylab/retrylab/phase"
-	"github.com/retrylab/retrylab/retry"
 )
 
 const prefix = "retrylab_"
@@ -25,14 +25,12 @@ type Lane struct {
 
 	Attempts    prometheus.Counter
 	Connections prometheus.Counter
-	Phases      map[phase.Phase]*Histogram
+	Phases      map[phase.Phase]Histogram
 	Timeouts    map[Timeout]prometheus.Counter
 
-	Intents        map[report.Belief]prometheus.Counter
-	IntentDuration *Histogram
-	Stops          map[retry.Stop]prometheus.Counter
-	Findings       map[report.Finding]prometheus.Counter
+	IntentDuration Histogram
 
+	figures map[report.Name]prometheus.Counter
 	faults  *prometheus.CounterVec
 	service shop.Service
 	labels  prometheus.Labels
@@ -55,12 +53,13 @@ func newLane(service shop.Service, name laneName) *Lane {
 		labels:  prometheus.Labels{"service": string(service), "scenario": name.scenario, "lane": name.lane},
 		sources: map[Source]func(Gauges){},
 	}
+	l.addFigures()
 	called := []shop.Service{shop.Gateway, shop.Orders, shop.Payments}
 	callers := []shop.Service{shop.Loadgen, shop.Gateway, shop.Orders}
 	client := []shop.Service{shop.Loadgen}
 
 	l.faults = l.counter(append(client, called...), "faults_total", "Faults that acted.", "kind")
-	l.Arrivals = l.counter(called, "arrivals_total", "POSTs that reached the service.").WithLabelValues()
+	l.Arrivals = l.figures["arrivals."+report.Name(service)]
 	l.Wasted = l.counter(called, "wasted_seconds_total", "Time spent on requests whose caller had left.").WithLabelValues()
 	stored := l.counter([]shop.Service{shop.Orders}, "orders_total", "Requests that reached the order store, by outcome.", "outcome")
 	if service == shop.Payments {
@@ -80,11 +79,30 @@ func newLane(service shop.Service, name laneName) *Lane {
 		}
 	}
 
-	l.Intents = each(l.counter(client, "intents_total", "Intents that ended, by the client's belief.", "belief").WithLabelValues, report.AllBeliefs()...)
 	l.IntentDuration = l.histograms(client, "intent_duration_seconds", "Time from an intent's scheduled arrival to its end.")()
-	l.Stops = each(l.counter(client, "stops_total", "Intents by the reason for which the client stopped.", "reason").WithLabelValues, retry.Stops()...)
-	l.Findings = each(l.counter(client, "audit_findings_total", "What the audits found.", "finding").WithLabelValues, report.AllFindings()...)
 	return l
+}
+
+// addFigures makes the counters that the table of figures gives to this service.
+func (l *Lane) addFigures() {
+	l.figures = map[report.Name]prometheus.Counter{}
+	for _, f := range report.Figures() {
+		if m := f.Metric; m.Service == l.service {
+			labels := maps.Clone(l.labels)
+			if m.Label != "" {
+				labels[m.Label] = m.Value
+			}
+			l.figures[f.Name] = prometheus.NewCounter(prometheus.CounterOpts{Name: prefix + m.Name, Help: m.Help, ConstLabels: labels})
+			l.served = append(l.served, l.figures[f.Name])
+		}
+	}
+}
+
+// Add raises a figure's counter, if it has one in this service.
+func (l *Lane) Add(figure report.Name, n int) {
+	if counter := l.figures[figure]; counter != nil {
+		counter.Add(float64(n))
+	}
 }
 
 // Fault returns the count of a kind of fault.

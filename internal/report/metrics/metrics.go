@@ -43,7 +43,7 @@ func (m *Metrics) Handler() http.Handler {
 	return promhttp.HandlerFor(m.registry, promhttp.HandlerOpts{EnableOpenMetrics: true, DisableCompression: true, MaxRequestsInFlight: 8})
 }
 
-// Lane returns the series of a verified pass, and keeps them until it expires.
+// Lane returns the series of a verified token, and keeps them until it expires.
 func (m *Metrics) Lane(claims *lane.Claims) *Lane {
 	if claims.Ordinary() {
 		return m.ordinary

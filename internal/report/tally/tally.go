@@ -18,13 +18,13 @@ import (
 
 // Tally is what a seal returns.
 type Tally struct {
-	Arrivals      int           `json:"arrivals"`
-	RecoveryCalls int           `json:"recovery_calls"`
-	Created       int           `json:"created"`
-	Replayed      int           `json:"replayed"`
-	Shed          int           `json:"shed"`
-	Crashes       int           `json:"crashes"`
-	Wasted        time.Duration `json:"wasted_ns"`
+	// Counts are figures of the report, to which every process may add.
+	Counts map[report.Name]int `json:"counts"`
+
+	Arrivals int           `json:"arrivals"`
+	Created  int           `json:"created"`
+	Replayed int           `json:"replayed"`
+	Wasted   time.Duration `json:"wasted_ns"`
 	// Fired counts by a fault's place in the lane's settings.
 	Fired map[int]int `json:"fired"`
 	// Unfinished counts by intent the requests that the end of the round cut off. They were all in
@@ -60,6 +60,9 @@ func NewRecorder(series *metrics.Lane, start Tally) *Recorder {
 	if start.Fired == nil {
 		start.Fired = map[int]int{}
 	}
+	if start.Counts == nil {
+		start.Counts = map[report.Name]int{}
+	}
 	return &Recorder{Metrics: series, tally: start}
 }
 
@@ -69,8 +72,16 @@ func (r *Recorder) Tally() Tally {
 	defer r.mu.Unlock()
 	counts := r.tally
 	counts.Fired, counts.References = maps.Clone(counts.Fired), maps.Clone(counts.References)
-	counts.Unfinished = maps.Clone(counts.Unfinished)
+	counts.Counts, counts.Unfinished = maps.Clone(counts.Counts), maps.Clone(counts.Unfinished)
 	return counts
+}
+
+// Count adds one to a figure of the report, and to its metric if it has one.
+func (r *Recorder) Count(figure report.Name) {
+	r.Metrics.Add(figure, 1)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.tally.Counts[figure]++
 }
 
 func (r *Recorder) increment(count *int) {
@@ -89,7 +100,7 @@ func (r *Recorder) Arrival(path shop.Path) {
 }
 
 // RecoveryCall records a recovery's attempt at a charge, whether or not it arrived.
-func (r *Recorder) RecoveryCall() { r.increment(&r.tally.RecoveryCalls) }
+func (r *Recorder) RecoveryCall() { r.Count("recovery_calls") }
 
 // Unfinished records a request that the end of the round cut off while it could still have committed.
 func (r *Recorder) Unfinished(intent int) {
@@ -113,21 +124,18 @@ func (r *Recorder) Stored(outcome shop.Outcome) {
 	}
 }
 
-// Shed records a request that found the queue full.
-func (r *Recorder) Shed() { r.increment(&r.tally.Shed) }
-
 // Unserved records a request or a dial that the process had no room for.
 func (r *Recorder) Unserved() { r.increment(&r.tally.Unserved) }
 
 // Fired records that the fault at that place in the lane's settings acted.
 func (r *Recorder) Fired(place int, kind fault.Kind) {
 	r.Metrics.Fault(kind).Inc()
+	if kind == fault.Crash {
+		r.Count("crashes")
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.tally.Fired[place]++
-	if kind == fault.Crash {
-		r.tally.Crashes++
-	}
 }
 
 // Wasted records time spent on a request after its caller had left.
