@@ -46,7 +46,8 @@ func Figures() []Figure {
 				return connectsOtherwise(l.Settings.Gateway.Policy, lane.Defaults().Gateway.Policy)
 			}},
 		{Name: "sum(faults, .fired)", Section: traffic, Label: "faults fired", Derive: func(l *Lane) float64 { return float64(l.FaultsFired()) }},
-		{Name: "shed", Section: traffic, Label: "refused by a full queue"},
+		{Name: "shed", Section: traffic, Label: "refused by a full queue",
+			Metric: Metric{Service: shop.Orders, Name: "shed_total", Help: "Requests refused because the lane's queue was full."}},
 		{Name: "crashes", Section: traffic, Label: "crashes"},
 		{Name: "unfinished", Section: traffic, Label: "requests cut off at the end"},
 		wasted(shop.Gateway), wasted(shop.Orders), wasted(shop.Payments),
