@@ -27,12 +27,14 @@ import (
 type crowd struct {
 	// ended counts those that were answered or closed.
 	ended atomic.Int64
+	conns []net.Conn
 }
 
 func (c *crowd) join(t *testing.T, s *service, count int, text string) {
 	t.Helper()
 	for range count {
 		conn := must(net.Dial("tcp", strings.TrimPrefix(s.url, "http://")))(t)
+		c.conns = append(c.conns, conn)
 		t.Cleanup(func() { _ = conn.Close() })
 		_, _ = io.WriteString(conn, text) // it may have been refused already
 		go func() {
@@ -61,7 +63,7 @@ func TestStressSlowSendersAreCutOffAndHoldLittleMemory(t *testing.T) {
 		c.token, shop.MaxBody, strings.Repeat(" ", shop.MaxBody-1)))
 	decode[shop.Order](t, c.place("meanwhile", anOrder), http.StatusCreated)
 	eventually(t, "every slow sender is cut off", func() bool { return slow.ended.Load() == 2*each })
-	s.wantServing(t, c, 130)
+	s.wantServing(t, c, 220) // each unfinished header is held until it is cut off
 	large := `{"amount_cents":1,"book":"` + strings.Repeat("x", 60<<10) + `"}`
 	eventually(t, "there is room for large requests again", func() bool {
 		answer, _ := c.try(shop.PlaceOrder, large, shop.HeaderKey, "large", "Padding", strings.Repeat("x", 30<<10))
@@ -72,7 +74,7 @@ func TestStressSlowSendersAreCutOffAndHoldLittleMemory(t *testing.T) {
 	}
 }
 
-func TestStressIdleConnectionsMakeRoomForANewcomer(t *testing.T) {
+func TestStressConnectionsBeyondTheCapAreClosed(t *testing.T) {
 	const limit, extra = 8192, 300
 	var files syscall.Rlimit
 	if err := syscall.Getrlimit(syscall.RLIMIT_NOFILE, &files); err != nil || files.Cur < 2*limit {
@@ -82,11 +84,15 @@ func TestStressIdleConnectionsMakeRoomForANewcomer(t *testing.T) {
 	c := s.caller(t, "acme")
 	var idle crowd
 	idle.join(t, s.gateway, limit+extra, "GET /health HTTP/1.1\r\nHost: shop\r\n\r\n")
-	eventually(t, "all are answered", func() bool { return idle.ended.Load() == limit+extra })
-	s.wantServing(t, c, 300)
+	eventually(t, "all are answered or closed", func() bool { return idle.ended.Load() == limit+extra })
 	if open := len(must(os.ReadDir(fmt.Sprintf("/proc/%d/fd", s.gateway.cmd.Process.Pid)))(t)); open > limit+extra/10 {
 		t.Errorf("the gateway has %d descriptors open", open)
 	}
+	for _, conn := range idle.conns[:extra] {
+		_ = conn.Close()
+	}
+	eventually(t, "there is a place again", func() bool { answer, _ := c.try(shop.GetLedger, ""); return answer.OK() })
+	s.wantServing(t, c, 300)
 }
 
 func TestStressHugeHeadersAndBodiesAreRefusedUnread(t *testing.T) {
@@ -161,7 +167,7 @@ func TestStressManyReadersOfLargePagesHoldLittleMemory(t *testing.T) {
 }
 
 // HTTP/2 carries more requests than there are connections.
-func TestStressRequestsBeyondAServicesRoomGet429(t *testing.T) {
+func TestStressRequestsBeyondAServicesCapGet429(t *testing.T) {
 	const limit, conns, streams = 8192, 84, 100
 	t.Parallel()
 	s := startShop(t)

@@ -152,12 +152,10 @@ lanes:
   - {name: once, orders: {work: 100ms}}
   - {name: retrying, orders: {work: 100ms}, client: {attempts: 100, deadline: 30s}}`)
 	send(t, syscall.SIGKILL, run.pids[shop.Orders])
-	ended := run.wait()
-	r := ended.report(t)
-	if ended.status != 1 || r.Passed || r.Lanes[1].Orders != 200 {
-		t.Errorf("exit status %d, passed %v, %d orders with retries", ended.status, r.Passed, r.Lanes[1].Orders)
+	r := wantSpoiled(t, run.wait(), "orders was restarted")
+	if r.Lanes[1].Orders != 200 {
+		t.Errorf("%d orders with retries", r.Lanes[1].Orders)
 	}
-	wantWarning(t, r, "orders was restarted")
 	wantExactLedger(t, r, 200)
 }
 

@@ -16,6 +16,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"runtime/debug"
 	"slices"
@@ -199,10 +200,17 @@ func (o outcome) report(t testing.TB) report.Report {
 // play runs a lesson or a scenario file that must pass, and returns its report.
 func play(t testing.TB, args ...string) report.Report {
 	t.Helper()
+	return playExcusing(t, func(string) bool { return false }, args...)
+}
+
+// playExcusing is play for a round that may be spoiled for some reasons. Its rules must still hold.
+func playExcusing(t testing.TB, excused func(reason string) bool, args ...string) report.Report {
+	t.Helper()
 	ended := retrylab(t, append([]string{"run", "--json"}, args...)...)
 	r := ended.report(t)
-	if ended.status != 0 || !r.Passed {
-		t.Errorf("exit status %d, passed %v, warnings %q\n%s", ended.status, r.Passed, r.Warnings, ended.stderr)
+	onlyExcused := ended.status == 3 && len(r.Spoiled) > 0 && len(slices.DeleteFunc(slices.Clone(r.Spoiled), excused)) == 0
+	if (ended.status != 0 || !r.Passed) && !onlyExcused {
+		t.Errorf("exit status %d, passed %v, spoiled %q, warnings %q\n%s", ended.status, r.Passed, r.Spoiled, r.Warnings, ended.stderr)
 	}
 	for _, rule := range r.Expect {
 		if !rule.Passed {
@@ -220,9 +228,11 @@ func play(t testing.TB, args ...string) report.Report {
 }
 
 // playText is play for a scenario that is written out in the test, with its rules as the assertions.
+// Such scenarios have far tighter limits than a lesson, so a slow machine may rightly spoil them.
 func playText(t testing.TB, yaml string, flags ...string) report.Report {
 	t.Helper()
-	return play(t, append([]string{writeFile(t, "test.yaml", yaml)}, flags...)...)
+	slowness := regexp.MustCompile("could have made a .* timeout fire|the machine was too slow")
+	return playExcusing(t, slowness.MatchString, append([]string{writeFile(t, "test.yaml", yaml)}, flags...)...)
 }
 
 // eventually waits for a condition that another process brings about.

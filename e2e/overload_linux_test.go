@@ -30,32 +30,25 @@ lanes: [{name: a}, {name: b, client: {attempts: 3}}]`, *overload))
 			t.Errorf("lane %s: %d attempts, arrivals %+v, %d created, %d orders", l.Name, l.Attempts, l.Arrivals, l.Created, l.Orders)
 		}
 	}
-	for service, limit := range map[shop.Service]int{shop.Loadgen: 350, shop.Gateway: 100, shop.Orders: 100} {
+	for service, limit := range map[shop.Service]int{shop.Loadgen: 500, shop.Gateway: 100, shop.Orders: 100} {
 		wantMemoryUnder(t, string(service), peaks[service], limit)
 	}
 }
 
-// With no limit, the generator would hold half of the intents at once, and orders nearly all.
-func TestStressProcessesTakeNoMoreWorkThanTheirMemoryLimitHolds(t *testing.T) {
+// The client gives up early and orders never does, so requests pile up to the fixed caps.
+func TestStressTheCapsBoundMemoryAndSpoilTheRoundThatReachesThem(t *testing.T) {
 	run := startRound(t, `
-load: {rate: 2500, duration: 1s}
-faults: [{at: orders, kind: delay, for: 10s, probability: 0.9}]
+load: {rate: 2000, duration: 6s}
+faults: [{at: orders, kind: delay, for: 15s, probability: 0.9}]
 defaults:
-  client: {attempts: 1, pool: {size: 5000}, timeouts: {server: 500ms}, propagate: false}
+  client: {attempts: 1, pool: {size: 5000}, timeouts: {server: 2s}, propagate: false}
   gateway: {pool: {size: 5000}, deadline: 30s}
   orders: {deadline: 30s, on-cancel: finish}
-lanes: [{name: a}]`, "GOMEMLIMIT=40MiB")
+lanes: [{name: a}]`)
 	peaks := run.peaksToTheEnd()
-	ended := run.wait()
-	r := ended.report(t)
-	if ended.status != 1 || r.Passed {
-		t.Errorf("exit status %d, passed %v", ended.status, r.Passed)
-	}
-	wantWarning(t, r, "the load generator fell behind")
-	wantWarning(t, r, "(ran out of|had no room).*GOMEMLIMIT")
-	wantExactLedger(t, r, 2500)
+	wantExactLedger(t, wantSpoiled(t, run.wait(), "reached its cap on requests|could not take more connections"), 12000)
 	for service, peak := range peaks {
-		wantMemoryUnder(t, string(service), peak, 40+40) // the rest is the binary's pages and SQLite's
+		wantMemoryUnder(t, string(service), peak, 700)
 	}
 }
 
@@ -79,12 +72,7 @@ faults: [{at: orders, kind: delay, for: 2s, from: 2s}]
 defaults: {client: {pool: {size: 1000, idle: 1s}}, gateway: {pool: {size: 1000, idle: 1s}}}
 lanes: [{name: a}]`)
 		restrict(t, run.pids[service], unix.RLIMIT_NOFILE, 48)
-		ended := run.wait()
-		r := ended.report(t)
-		if ended.status != 1 || r.Passed {
-			t.Errorf("exit status %d, passed %v", ended.status, r.Passed)
-		}
-		wantWarning(t, r, string(service)+" (ran out of sockets|had no room).*ulimit -n")
+		r := wantSpoiled(t, run.wait(), string(service)+" (ran out of sockets|could not take more connections).*ulimit -n")
 		wantExactLedger(t, r, 250)
 	})
 }

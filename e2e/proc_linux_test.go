@@ -135,7 +135,7 @@ func wantExactLedger(t testing.TB, r report.Report, intents int) {
 			t.Errorf("lane %s: %d of %d intents, %d orders, %d missing, %d lost, %+v", l.Name, l.Intents, intents, l.Orders, l.Missing, l.Lost, l.Matrix)
 		}
 	}
-	if warnings := strings.Join(r.Warnings, "\n"); strings.Contains(warnings, "/ledger says") || strings.Contains(warnings, "asked for") {
-		t.Errorf("the ledger and its rows disagree:\n%s", warnings)
+	if reasons := strings.Join(r.Spoiled, "\n"); strings.Contains(reasons, "/ledger says") || strings.Contains(reasons, "asked for") {
+		t.Errorf("the ledger and its rows disagree:\n%s", reasons)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -36,14 +37,9 @@ lanes: [{name: a, orders: {work: 200ms}, client: {attempts: 2, timeouts: {server
 			pids = append(pids, run.pids[service])
 		}
 		suspend(t, pids)
-		ended := run.wait()
-		r := ended.report(t)
-		if ended.status != 1 || r.Passed {
-			t.Errorf("exit status %d, passed %v", ended.status, r.Passed)
-		}
-		for _, service := range services {
-			wantWarning(t, r, "^"+string(service)+" stood still for ")
-		}
+		// While the load generator is suspended, it cannot tell whether the services are too.
+		name := strings.Replace(string(services[0]), string(shop.Loadgen), "the load generator", 1)
+		r := wantSpoiled(t, run.wait(), "^"+name+" stalled for ")
 		wantExactLedger(t, r, 10*seconds)
 	})
 }

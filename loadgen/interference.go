@@ -52,8 +52,8 @@ func (r *Round) reportInterference(whole *report.Report, sealed []*laneRound) {
 		missing += interference.SpansMissing
 		stalls = append(stalls, delays("a write to the disk took "+string(service)+" %s", interference.SlowWrites)...)
 		if interference.FailedWrites > 0 {
-			spoil("%s could not write to its database, and failed writes (%d) look like faults; see if the disk is full: %s",
-				service, interference.FailedWrites, interference.WriteError)
+			spoil("%s could not write to its database (%s; failed writes: %d); the disk may be full or broken",
+				service, interference.WriteError, interference.FailedWrites)
 		}
 		if interference.Refused > 0 {
 			spoil("%s could not take more connections; use smaller pools, or raise ulimit -n", service)
@@ -83,7 +83,7 @@ func (r *Round) reportInterference(whole *report.Report, sealed []*laneRound) {
 // checkShortage spoils the round if a process refused the lane's requests at a limit of its own.
 func (l *laneRound) checkShortage(service shop.Service, counts tally.Tally) {
 	if counts.Unserved > 0 {
-		l.spoil("%s ran out of sockets, or reached its cap on requests, for %d of them; use smaller pools or a lower rate, or raise ulimit -n",
+		l.spoil("%s ran out of sockets or reached its cap on requests (requests lost: %d); use smaller pools or a lower rate, or raise ulimit -n",
 			service, counts.Unserved)
 	}
 }

@@ -111,10 +111,10 @@ func (l *laneRound) checkUnasked(count int, what string) {
 	switch {
 	case count == 0 || l.guest():
 	case l.settings.Client.Via == "":
-		l.spoil("%d %s are not what any intent asked for", count, what)
+		l.spoil("no intent asked for %d of the %s", count, what)
 	default:
 		l.unsound = true
-		l.warn("%d %s are not what any intent asked for; a proxy must pass on the body and %s unchanged", count, what, shop.HeaderAttempt)
+		l.warn("no intent asked for %d of the %s; a proxy must pass on the body and %s unchanged", count, what, shop.HeaderAttempt)
 	}
 }
 

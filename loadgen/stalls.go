@@ -10,6 +10,7 @@ import (
 	"github.com/retrylab/retrylab/internal/lane"
 	"github.com/retrylab/retrylab/internal/report"
 	"github.com/retrylab/retrylab/internal/report/stall"
+	"github.com/retrylab/retrylab/retry"
 )
 
 // This file decides whether the machine's slowness could have changed a lane's results.
@@ -54,8 +55,8 @@ func slownessIn(l *report.Lane, start time.Time, all []delay, shared []report.Ex
 			return fmt.Sprintf("%s, which could have made a %s timeout fire", cause, limit.length)
 		}
 	}
-	if timeouts := l.Timeouts.Client.Total() + l.Timeouts.Gateway.Total() + l.Timeouts.Orders.Total(); timeouts > 0 && !asksForWaiting(l) {
-		return fmt.Sprintf("requests timed out (%d) although no fault or work held them: the machine was too slow for this scenario's load and limits", timeouts)
+	if l.Timeouts.Client.Total()+l.Timeouts.Gateway.Total()+l.Timeouts.Orders.Total() > 0 && !asksForWaiting(l) {
+		return "requests timed out although no fault, work or backoff made them wait: the machine was too slow for this scenario's load and limits"
 	}
 	failedOnLatency := func(e report.Expectation) bool { return !e.Passed && strings.Contains(e.Rule, "latency_ms") }
 	cause, found := worst(all, func(d delay) bool {
@@ -136,7 +137,18 @@ func (f firedLimit) firedNear(l *report.Lane, end, length time.Duration) bool {
 // asksForWaiting reports whether anything in the lane itself could have used up a request's time.
 func asksForWaiting(l *report.Lane) bool {
 	s := l.Settings
-	return slices.ContainsFunc(l.Faults, func(f report.Fired) bool { return f.Fired > 0 }) ||
-		s.Orders.Work.P50 > 0 || (s.Orders.Payment != nil && s.Payments.Work.P50 > 0) ||
-		s.Client.Via != "" || l.Answers.Rejected > 0 // a proxy, or the backoff between futile retries
+	policies, work := []lane.Policy{s.Client.Policy, s.Gateway.Policy}, s.Orders.Work.P50
+	if s.Orders.Payment != nil {
+		policies, work = append(policies, s.Orders.Payment.Policy), work+s.Payments.Work.P50
+	}
+	failures := l.Answers.Rejected
+	for i, f := range s.Faults {
+		instant := f.Kind == fault.Reset || f.Kind == fault.RefuseConnect || (f.Kind == fault.Status && f.RetryAfter == 0)
+		if l.Faults[i].Fired > 0 && !instant {
+			return true
+		}
+		failures += l.Faults[i].Fired
+	}
+	backsOff := slices.ContainsFunc(policies, func(p lane.Policy) bool { return p.Attempts > 1 && p.Backoff.Kind != retry.None })
+	return work > 0 || s.Client.Via != "" || (failures > 0 && backsOff)
 }

@@ -76,7 +76,7 @@ func (w watcher) finish() []delay {
 		return nil
 	}
 	w.stop()
-	const why = " stalled for %s (suspended, or short of CPU)"
+	const why = " stalled for %s (it was suspended, or the machine was overloaded)"
 	all := delays("the load generator"+why, w.stalls[shop.Loadgen].All())
 	for _, service := range []shop.Service{shop.Gateway, shop.Orders, shop.Payments} {
 		if log := w.stalls[service]; log != nil {
