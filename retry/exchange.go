@@ -17,7 +17,7 @@ const maxBuffered = 1 << 20
 type exchange struct {
 	transport *Transport
 	request   *http.Request
-	doubt     bool           // an earlier attempt of this request may have had an effect
+	doubt     bool           // an earlier attempt of the call may have had an effect
 	sends     int            // attempts of this request, without those before a redirect
 	response  *http.Response // the last attempt's, if it got one
 }

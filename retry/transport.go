@@ -113,7 +113,7 @@ func (t *Transport) exchange(ctx context.Context, req *http.Request, p progress)
 	policy, call := t.Policy, p.call
 	policy.Attempts = cmp.Or(policy.Attempts, defaultAttempts)
 	call.policy = &policy
-	e := exchange{transport: t, request: req}
+	e := exchange{transport: t, request: req, doubt: call.doubt}
 	result := call.do(ctx, e.send)
 	if e.sends == 0 && req.Body != nil {
 		_ = req.Body.Close()
