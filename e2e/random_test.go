@@ -9,6 +9,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/retrylab/retrylab/internal/fault"
 	"github.com/retrylab/retrylab/internal/lane"
 	"github.com/retrylab/retrylab/internal/scenario"
 	"github.com/retrylab/retrylab/internal/shop"
@@ -25,7 +26,10 @@ func playRandomScenarios(t *testing.T, count int) {
 			source := rapid.Custom(func(t *rapid.T) string { return randomScenario(t, seed%3 == 0) }).Example(seed)
 			r := playText(t, source)
 			for _, l := range r.Lanes {
-				lied := slices.ContainsFunc(l.Settings.Faults, func(f lane.Fault) bool { return f.Handled && f.At != shop.Payments })
+				lied := slices.ContainsFunc(l.Settings.Faults, func(f lane.Fault) bool {
+					status, _ := f.Action.(fault.StatusAction)
+					return status.Handled && f.At != shop.Payments
+				})
 				if failed := l.Matrix.Failed; !lied && failed.One+failed.Several > 0 {
 					t.Errorf("lane %s: an intent that failed has an order: %+v", l.Name, l.Matrix)
 				}

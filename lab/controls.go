@@ -5,9 +5,12 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
+	"strings"
 
+	"github.com/retrylab/retrylab/internal/fault"
 	"github.com/retrylab/retrylab/internal/lane"
 	"github.com/retrylab/retrylab/internal/scenario"
+	"github.com/retrylab/retrylab/internal/shop"
 	"github.com/retrylab/retrylab/internal/view"
 	"github.com/retrylab/retrylab/retry"
 )
@@ -114,13 +117,18 @@ func faultControls(s *scenario.Scenario) (all []faultControl) {
 	return all
 }
 
-func newFaults() []option {
-	return []option{
-		{"{at: orders, kind: drop-response, probability: 0.3}", "Lose replies"},
-		{"{at: orders, kind: drop-request, probability: 0.3}", "Lose requests"},
-		{"{at: orders, kind: delay, for: 700ms, probability: 0.3}", "Delay by 700 ms"},
-		{"{at: orders, kind: status, status: 503, probability: 0.3}", "Answer 503"},
-		{"{at: gateway, kind: reset, probability: 0.3}", "Reset connections"},
-		{"{at: gateway, kind: cut-body, probability: 0.3}", "Cut bodies short"},
+// newFaults lists the faults that can be added with one click.
+func newFaults() (offers []option) {
+	for _, d := range fault.All() {
+		if d.Offer.Label == "" {
+			continue
+		}
+		at := shop.Orders
+		if d.Offer.AtEdge {
+			at = shop.Gateway
+		}
+		keys := strings.TrimPrefix(d.Offer.Keys+", probability: 0.3", ", ")
+		offers = append(offers, option{fmt.Sprintf("{at: %s, kind: %s, %s}", at, d.Kind, keys), d.Offer.Label})
 	}
+	return offers
 }

@@ -6,9 +6,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/retrylab/retrylab/internal/fault"
 	"github.com/retrylab/retrylab/internal/server"
 	"github.com/retrylab/retrylab/internal/shop"
+	"github.com/retrylab/retrylab/internal/timing"
 )
 
 var errOverdue = errors.New("overdue")
@@ -51,7 +51,7 @@ func (l *laneRound) await(a arrival, slots chan<- struct{}) bool {
 		l.spoil("the load generator fell %s behind, and gave up the rest of the round", maxLag)
 		return false
 	}
-	if l.expired() || fault.Wait(l.arriving, early) != nil || l.arriving.Err() != nil {
+	if l.expired() || timing.Sleep(l.arriving, early) != nil || l.arriving.Err() != nil {
 		return false
 	}
 	select {

@@ -9,11 +9,11 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/retrylab/retrylab/internal/fault"
 	"github.com/retrylab/retrylab/internal/report"
 	"github.com/retrylab/retrylab/internal/report/tally"
 	"github.com/retrylab/retrylab/internal/scenario"
 	"github.com/retrylab/retrylab/internal/server"
+	"github.com/retrylab/retrylab/internal/timing"
 )
 
 // tracedRate is the most intents a second, over all lanes, that are traced unless told otherwise.
@@ -106,7 +106,7 @@ func (r *Round) playTogether(ctx context.Context) {
 	// The load lasts its whole duration, so that rounds played back to back keep the rate.
 	go func() {
 		arriving.Wait()
-		_ = fault.Wait(r.arriving, time.Until(start.Add(r.scenario.Load.Duration))) // either way it is over
+		_ = timing.Sleep(r.arriving, time.Until(start.Add(r.scenario.Load.Duration))) // either way it is over
 		r.stopArrivals()
 	}()
 	playing.Wait()

@@ -14,6 +14,7 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/retrylab/retrylab/internal/client/flawed"
+	"github.com/retrylab/retrylab/internal/fault"
 	"github.com/retrylab/retrylab/internal/server/serve"
 	"github.com/retrylab/retrylab/internal/shop"
 	"github.com/retrylab/retrylab/internal/tracing/attr"
@@ -174,10 +175,10 @@ func dial(ctx context.Context, network, address string) (net.Conn, error) {
 			path = path.Attempt(0).Attempt(1) // no POST has this path, so a lookup has its own draw
 		}
 		for place, f := range r.claims.Drawn(r.client.to, path) {
-			if fail := f.Kind.Dial(); fail != nil {
+			if action, ok := f.Action.(fault.InDialer); ok {
 				r.client.recorder.Fired(place, f.Kind)
 				trace.SpanFromContext(ctx).SetAttributes(attr.FaultKind.String(string(f.Kind)))
-				return nil, fail(ctx)
+				return nil, action.Dial(ctx)
 			}
 		}
 	}

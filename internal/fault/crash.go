@@ -2,20 +2,34 @@ package fault
 
 import "errors"
 
-// ErrHalted is what a store says to every write that comes after a crash's point.
-var ErrHalted = errors.New("the database's writer has halted")
+// Crash ends the process at a point of its commit.
+const Crash Kind = "crash"
 
-// Point is the moment at which a crash kills the order service.
+// CrashAction holds the keys of Crash.
+type CrashAction struct {
+	Point Point `json:"point"`
+}
+
+// Point is a moment in a commit.
 type Point string
 
 const (
-	// BeforeCommit is inside the open transaction, with the order's rows written.
+	// BeforeCommit is inside the open transaction, with its rows written.
 	BeforeCommit Point = "before-commit"
-	// AfterOrder is as soon as the order is durable, whatever the store has yet to write.
+	// AfterOrder is as soon as the effect is durable, whatever the store has yet to write.
 	AfterOrder Point = "after-order"
 	// AfterCommit is when all that the store writes is durable, before the reply.
 	AfterCommit Point = "after-commit"
 )
 
-// Points lists every point.
-func Points() []Point { return []Point{BeforeCommit, AfterOrder, AfterCommit} }
+// ErrHalted is what a store says to every write that comes after a crash's point.
+var ErrHalted = errors.New("the database's writer has halted")
+
+func crash() Descriptor {
+	points := []string{string(BeforeCommit), string(AfterOrder), string(AfterCommit)}
+	return Descriptor{Kind: Crash, Action: CrashAction{}, Keys: []Key{{Name: "point", Example: string(AfterOrder), Words: points}}}
+}
+
+func (a CrashAction) Describe() (string, []string) { return string(a.Point), nil }
+
+func (a CrashAction) CrashPoint() Point { return a.Point }

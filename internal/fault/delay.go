@@ -1,18 +1,27 @@
 package fault
 
 import (
-	"context"
 	"time"
+
+	"github.com/retrylab/retrylab/internal/timing"
 )
 
-// Wait passes d, or returns the cause of ctx's end.
-func Wait(ctx context.Context, d time.Duration) error {
-	timer := time.NewTimer(d)
-	defer timer.Stop()
-	select {
-	case <-timer.C:
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
+// Delay waits, and then handles the request.
+const Delay Kind = "delay"
+
+// DelayAction holds the keys of Delay.
+type DelayAction struct {
+	For timing.Latency `json:"for"`
+}
+
+func delay() Descriptor {
+	return Descriptor{
+		Kind: Delay, Action: DelayAction{},
+		Keys:  []Key{{Name: "for", Example: "200ms"}},
+		Offer: Offer{Label: "Delay by 700 ms", Keys: "for: 700ms"},
 	}
 }
+
+func (a DelayAction) Describe() (string, []string) { return a.For.String(), nil }
+
+func (a DelayAction) Delay(chance float64) time.Duration { return a.For.Quantile(chance) }

@@ -3,32 +3,48 @@ package fault
 import (
 	"context"
 	"net/http"
-	"slices"
 	"time"
 
-	"github.com/retrylab/retrylab/internal/shop"
+	"github.com/retrylab/retrylab/internal/timing"
 )
 
-func drip(ctx context.Context, x Exchange) Ending {
-	answer := x.Handle()
-	if !x.Awaited() {
-		return Ending{}
-	}
-	return Ending{Status: answer.Status, Whole: Trickle(ctx, x.Writer, answer, 1, x.Every)}
+// Drip handles the request, sends the headers, and then one byte of the body at a time.
+const Drip Kind = "drip"
+
+// DripAction holds the keys of Drip.
+type DripAction struct {
+	Every timing.Duration `json:"every"`
 }
 
-// Trickle sends the headers at once and then the body in pieces, a pause before each.
-// It reports whether all of it was sent.
-func Trickle(ctx context.Context, w http.ResponseWriter, answer shop.Answer, piece int, pause time.Duration) bool {
-	answer.WriteHeader(w)
-	control := http.NewResponseController(w)
-	for part := range slices.Chunk(answer.Body, piece) {
-		if control.Flush() != nil || Wait(ctx, pause) != nil {
-			return false
-		}
-		if _, err := w.Write(part); err != nil {
-			return false
-		}
-	}
-	return true
+func drip() Descriptor {
+	return Descriptor{Kind: Drip, Action: DripAction{}, Keys: []Key{{Name: "every", Example: "100ms", Shortest: time.Millisecond}}}
 }
+
+func (a DripAction) Describe() (string, []string) { return "every " + a.Every.String(), nil }
+
+func (a DripAction) Serve(w http.ResponseWriter, r *http.Request, next http.Handler, _ Host) {
+	slow := &dripWriter{ResponseWriter: w, ctx: r.Context(), pause: time.Duration(a.Every)}
+	if next.ServeHTTP(slow, r); slow.err != nil {
+		panic(http.ErrAbortHandler)
+	}
+}
+
+type dripWriter struct {
+	http.ResponseWriter
+	ctx   context.Context
+	pause time.Duration
+	err   error
+}
+
+func (w *dripWriter) Write(p []byte) (int, error) {
+	if w.err == nil {
+		w.err = timing.Trickle(w.ctx, w.ResponseWriter, p, 1, w.pause)
+	}
+	if w.err != nil {
+		return 0, w.err
+	}
+	return len(p), nil
+}
+
+// FlushError is what http.ResponseController calls for a handler that streams.
+func (w *dripWriter) FlushError() error { return http.NewResponseController(w.ResponseWriter).Flush() }

@@ -1,8 +1,25 @@
 package fault
 
-import "context"
+import (
+	"io"
+	"net/http"
+)
 
-func dropRequest(ctx context.Context, _ Exchange) Ending {
-	<-ctx.Done()
-	return Ending{}
+// DropRequest never handles the request, and never answers.
+const DropRequest Kind = "drop-request"
+
+type dropRequestAction struct{ noKeys }
+
+func dropRequest() Descriptor {
+	return Descriptor{Kind: DropRequest, Action: dropRequestAction{}, Offer: Offer{Label: "Lose requests"}}
+}
+
+func (dropRequestAction) Serve(_ http.ResponseWriter, r *http.Request, _ http.Handler, _ Host) {
+	neverAnswer(r)
+}
+
+func neverAnswer(r *http.Request) {
+	_, _ = io.Copy(io.Discard, r.Body) // net/http reports a hang-up only once the body has been read
+	<-r.Context().Done()
+	panic(http.ErrAbortHandler)
 }

@@ -1,8 +1,17 @@
 package fault
 
-import "context"
+import "net/http"
 
-func dropResponse(ctx context.Context, x Exchange) Ending {
-	x.Handle()
-	return dropRequest(ctx, x)
+// DropResponse handles the request, and never answers.
+const DropResponse Kind = "drop-response"
+
+type dropResponseAction struct{ noKeys }
+
+func dropResponse() Descriptor {
+	return Descriptor{Kind: DropResponse, Action: dropResponseAction{}, Offer: Offer{Label: "Lose replies"}}
+}
+
+func (dropResponseAction) Serve(_ http.ResponseWriter, r *http.Request, next http.Handler, _ Host) {
+	next.ServeHTTP(discard{}, r)
+	neverAnswer(r)
 }

@@ -1,92 +1,106 @@
-// Package fault holds the ways in which a request can be made to go wrong, one to a file.
-// Whether a fault acts on a request is decided elsewhere.
+// Package fault holds the ways in which a request can be made to go wrong. Each kind is whole in one
+// file. The package knows nothing of the traffic, and the caller draws which faults a request meets.
 package fault
 
 import (
 	"context"
 	"net/http"
 	"time"
-
-	"github.com/retrylab/retrylab/internal/shop"
 )
+
+// All registers every kind.
+func All() []Descriptor {
+	return []Descriptor{
+		delay(),
+		status(),
+		dropRequest(),
+		dropResponse(),
+		reset(),
+		drip(),
+		cutBody(),
+		stallConnect(),
+		refuseConnect(),
+		staleConnection(),
+		crash(),
+	}
+}
 
 // Kind names a fault.
 type Kind string
 
-const (
-	Delay           Kind = "delay"
-	Status          Kind = "status"
-	DropRequest     Kind = "drop-request"
-	DropResponse    Kind = "drop-response"
-	Reset           Kind = "reset"
-	Drip            Kind = "drip"
-	CutBody         Kind = "cut-body"
-	StallConnect    Kind = "stall-connect"
-	RefuseConnect   Kind = "refuse-connect"
-	StaleConnection Kind = "stale-connection"
-	Crash           Kind = "crash"
+// Descriptor finds a kind in All. It is zero for an unknown one.
+func (k Kind) Descriptor() Descriptor {
+	for _, d := range All() {
+		if d.Kind == k {
+			return d
+		}
+	}
+	return Descriptor{}
+}
+
+// Descriptor is all that the rest of the program knows of a kind.
+type Descriptor struct {
+	Kind Kind
+	// Action has no key set. Its type says where the fault acts.
+	Action Action
+	// Keys has one entry for each field of Action, in the same order.
+	Keys []Key
+	// Offer puts the kind in the lab's menu, unless it is zero.
+	Offer Offer
+}
+
+// Key is the name of a field in a scenario, and the values that it takes. The field is a bool, an
+// int, a float64, a string, a timing.Duration or a timing.Latency.
+type Key struct {
+	Name, Example string
+	Optional      bool
+
+	Min, Max     float64       // of a number
+	Shortest     time.Duration // of a duration
+	WholeSeconds bool
+	Words        []string // of a string
+}
+
+// Offer is a fault that the lab adds with one click.
+type Offer struct {
+	Label string
+	Keys  string // as in a scenario, such as "for: 700ms"
+	// AtEdge puts it at the service that the client calls, since a hop in between would hide it.
+	AtEdge bool
+}
+
+// Action is a comparable struct of a fault's own keys, with their JSON names. It is also one of
+// Delaying, OnRequest, InDialer, InWork and AtCommit.
+type Action interface {
+	// Describe gives the words that follow the kind's name, and any further remarks.
+	Describe() (keys string, remarks []string)
+}
+
+type (
+	// Delaying holds a request up before anything else acts on it. chance is a draw in [0, 1).
+	Delaying interface {
+		Delay(chance float64) time.Duration
+	}
+	// OnRequest acts in front of a handler. It stops waiting when r's context ends, and like any
+	// handler it panics with http.ErrAbortHandler to leave the response unfinished.
+	OnRequest interface {
+		Serve(w http.ResponseWriter, r *http.Request, next http.Handler, host Host)
+	}
+	// InDialer fails a new connection, in the caller's process.
+	InDialer interface {
+		Dial(ctx context.Context) error
+	}
+	// InWork changes how long a service's work takes.
+	InWork interface {
+		Stretch(work time.Duration) time.Duration
+	}
+	// AtCommit ends the process at a point of its commit.
+	AtCommit interface {
+		CrashPoint() Point
+	}
 )
 
-// Kinds lists every fault.
-func Kinds() []Kind {
-	return []Kind{Delay, Status, DropRequest, DropResponse, Reset, Drip, CutBody, StallConnect, RefuseConnect, StaleConnection, Crash}
-}
+// noKeys is part of every action that has no keys.
+type noKeys struct{}
 
-// Exchange is a request at a service's door, and the settings of the fault that acts on it.
-type Exchange struct {
-	Writer http.ResponseWriter
-	// Handle does the request's work.
-	Handle func() shop.Answer
-	// Awaited reports whether there is still a caller to answer, and a process to do it.
-	Awaited func() bool
-	// Disconnect resets the connection.
-	Disconnect func()
-
-	Status     int
-	RetryAfter time.Duration
-	Handled    bool
-	Every      time.Duration
-}
-
-// Ending says how much of an answer a fault sent.
-type Ending struct {
-	Status int  // 0 if no headers were sent
-	Whole  bool // otherwise the response must be aborted
-}
-
-// Action plays a fault. It stops waiting when ctx ends.
-type Action func(ctx context.Context, x Exchange) Ending
-
-// Action is nil for the faults that leave the exchange alone: a delay, a crash, and the dial faults.
-func (k Kind) Action() Action {
-	switch k {
-	case Status:
-		return status
-	case DropRequest:
-		return dropRequest
-	case DropResponse:
-		return dropResponse
-	case Reset:
-		return reset
-	case Drip:
-		return drip
-	case CutBody:
-		return cutBody
-	case StaleConnection:
-		return staleConnection
-	default:
-		return nil
-	}
-}
-
-// Dial is nil except for the faults that act in the calling hop's dialer.
-func (k Kind) Dial() func(ctx context.Context) error {
-	switch k {
-	case StallConnect:
-		return stallConnect
-	case RefuseConnect:
-		return refuseConnect
-	default:
-		return nil
-	}
-}
+func (noKeys) Describe() (string, []string) { return "", nil }

@@ -6,6 +6,15 @@ import (
 	"syscall"
 )
 
-func refuseConnect(context.Context) error {
+// RefuseConnect refuses a new connection.
+const RefuseConnect Kind = "refuse-connect"
+
+type refuseConnectAction struct{ noKeys }
+
+func refuseConnect() Descriptor {
+	return Descriptor{Kind: RefuseConnect, Action: refuseConnectAction{}}
+}
+
+func (refuseConnectAction) Dial(context.Context) error {
 	return &net.OpError{Op: "dial", Net: "tcp", Err: syscall.ECONNREFUSED}
 }

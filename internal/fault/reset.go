@@ -1,11 +1,18 @@
 package fault
 
-import "context"
+import "net/http"
 
-func reset(_ context.Context, x Exchange) Ending {
-	x.Handle()
-	if x.Awaited() {
-		x.Disconnect()
-	}
-	return Ending{}
+// Reset handles the request, and resets the connection.
+const Reset Kind = "reset"
+
+type resetAction struct{ noKeys }
+
+func reset() Descriptor {
+	return Descriptor{Kind: Reset, Action: resetAction{}, Offer: Offer{Label: "Reset connections", AtEdge: true}}
+}
+
+func (resetAction) Serve(_ http.ResponseWriter, r *http.Request, next http.Handler, host Host) {
+	next.ServeHTTP(discard{}, r)
+	host.Reset()
+	panic(http.ErrAbortHandler)
 }

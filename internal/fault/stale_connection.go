@@ -1,9 +1,33 @@
 package fault
 
-import "context"
+import (
+	"net/http"
+	"time"
 
-// staleConnection is what a load balancer does with a connection that it has forgotten.
-func staleConnection(_ context.Context, x Exchange) Ending {
-	x.Disconnect()
-	return Ending{}
+	"github.com/retrylab/retrylab/internal/timing"
+)
+
+// StaleConnection resets a connection that has lain idle for too long, as a load balancer does with
+// one that it has forgotten.
+const StaleConnection Kind = "stale-connection"
+
+// StaleConnectionAction holds the keys of StaleConnection.
+type StaleConnectionAction struct {
+	After timing.Duration `json:"after"`
+}
+
+func staleConnection() Descriptor {
+	return Descriptor{
+		Kind: StaleConnection, Action: StaleConnectionAction{},
+		Keys: []Key{{Name: "after", Example: "500ms", Shortest: time.Millisecond}},
+	}
+}
+
+func (a StaleConnectionAction) Describe() (string, []string) { return "after " + a.After.String(), nil }
+
+func (a StaleConnectionAction) idleFor() time.Duration { return time.Duration(a.After) }
+
+func (StaleConnectionAction) Serve(_ http.ResponseWriter, _ *http.Request, _ http.Handler, host Host) {
+	host.Reset()
+	panic(http.ErrAbortHandler)
 }

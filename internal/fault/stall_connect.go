@@ -2,7 +2,14 @@ package fault
 
 import "context"
 
-func stallConnect(ctx context.Context) error {
+// StallConnect keeps a new connection from ever completing.
+const StallConnect Kind = "stall-connect"
+
+type stallConnectAction struct{ noKeys }
+
+func stallConnect() Descriptor { return Descriptor{Kind: StallConnect, Action: stallConnectAction{}} }
+
+func (stallConnectAction) Dial(ctx context.Context) error {
 	<-ctx.Done()
 	return ctx.Err()
 }

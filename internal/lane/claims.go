@@ -13,8 +13,8 @@ type Claims struct {
 	Tenant  string    `json:"-"`
 	Expires time.Time `json:"-"`
 
-	// LaneID owns the pools, budgets, breakers and queues that outlive rounds. It is empty in an
-	// ordinary pass.
+	// LaneID owns the pools, budgets, breakers and queues that outlive rounds. It is empty in
+	// ordinary claims.
 	LaneID   string    `json:"lane_id"`
 	Scenario string    `json:"scenario"`
 	Lane     string    `json:"lane"`
@@ -29,7 +29,7 @@ type Claims struct {
 	Services
 }
 
-// Ordinary reports a pass that belongs to no round.
+// Ordinary reports claims that belong to no round.
 func (p *Claims) Ordinary() bool { return p.LaneID == "" }
 
 // OrdinaryPass grants a tenant the default settings.

@@ -3,8 +3,10 @@ package lane
 import (
 	"iter"
 	"math/rand/v2"
+	"slices"
 	"time"
 
+	"github.com/retrylab/retrylab/internal/fault"
 	"github.com/retrylab/retrylab/internal/shop"
 )
 
@@ -29,11 +31,17 @@ type Seed uint64
 func (s Seed) Draw(path shop.Path, purpose Purpose) float64 {
 	var mixer rand.PCG
 	state := uint64(s)
+	mix := func(parts ...int) {
+		for _, part := range parts {
+			mixer.Seed(state, uint64(part))
+			mixer.Uint64()
+			state = mixer.Uint64()
+		}
+	}
 	attempts := path.Attempts()
-	for _, part := range [...]int{path.Intent, attempts[0], attempts[1], attempts[2], int(purpose)} {
-		mixer.Seed(state, uint64(part))
-		mixer.Uint64()
-		state = mixer.Uint64()
+	mix(path.Intent, attempts[0], attempts[1], attempts[2], int(purpose))
+	if resends := path.Resends(); slices.Max(resends[:]) > 0 {
+		mix(resends[:]...)
 	}
 	return float64(state>>11) / (1 << 53)
 }
@@ -52,7 +60,10 @@ func (p *Claims) Drawn(at shop.Service, path shop.Path) iter.Seq2[int, *Fault] {
 	}
 }
 
-// Delay draws how long the delay at place i in Faults holds an attempt.
-func (p *Claims) Delay(i int, path shop.Path) time.Duration {
-	return p.Faults[i].For.Quantile(p.Seed.Draw(path, forFaults+Purpose(2*i+1)))
+// Plan chooses among the faults that are drawn. idle is how long the attempt's connection lay unused.
+func (p *Claims) Plan(at shop.Service, path shop.Path, idle time.Duration) (plan fault.Plan) {
+	for i, f := range p.Drawn(at, path) {
+		plan.Add(fault.Drawn{Place: i, Action: f.Action, Chance: p.Seed.Draw(path, forFaults+Purpose(2*i+1))}, idle)
+	}
+	return plan
 }

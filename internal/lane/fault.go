@@ -20,18 +20,19 @@ type Fault struct {
 	From        Duration `json:"from" yaml:"from"`
 	Until       Limit    `json:"until" yaml:"until"`
 
-	For        Latency     `json:"for" yaml:"for"`
-	Status     int         `json:"status" yaml:"status"`
-	RetryAfter Duration    `json:"retry_after" yaml:"retry-after"` // whole seconds
-	Handled    bool        `json:"handled" yaml:"handled"`
-	Every      Duration    `json:"every" yaml:"every"`
-	After      Duration    `json:"after" yaml:"after"`
-	Point      fault.Point `json:"point" yaml:"point"`
+	// Action holds the keys that only this kind has.
+	Action fault.Action `json:"-" yaml:"-"`
 }
 
-// NewFault makes a fault that always acts.
+// NewFault makes a fault that always acts, with none of its own keys set.
 func NewFault(at shop.Service, kind fault.Kind) Fault {
-	return Fault{At: at, Kind: kind, Enabled: true, Probability: 1}
+	return Fault{At: at, Kind: kind, Enabled: true, Probability: 1, Action: kind.Descriptor().Action}
+}
+
+// InDialer reports a fault that acts on new connections, in the caller's process.
+func (f Fault) InDialer() bool {
+	_, ok := f.Action.(fault.InDialer)
+	return ok
 }
 
 // ActiveAt reports whether the fault can act at that time into the round.

@@ -3,7 +3,7 @@ package lane
 // GuestLane is the name of a guest's lane.
 const GuestLane = "guest"
 
-// Guest marks the pass of someone's own client, which names no attempts: the gateway numbers
+// Guest marks the claims of someone's own client, which names no attempts: the gateway numbers
 // them by the reference in each body.
 type Guest struct {
 	// Count is the last of the references to place, which begin at 1.

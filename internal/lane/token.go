@@ -13,7 +13,7 @@ import (
 // verifiedTokens is enough for every lane and guest of several rounds.
 const verifiedTokens = 1024
 
-// Signer turns passes into bearer tokens and back.
+// Signer turns claims into bearer tokens and back.
 type Signer struct {
 	secret []byte
 	// verified spares each request the signature check and the decoding of the settings.
@@ -22,21 +22,26 @@ type Signer struct {
 
 type payload struct {
 	jwt.RegisteredClaims
-	Lane *packedPass `json:"lane,omitempty"`
+	Lane *packedClaims `json:"lane,omitempty"`
 }
 
-// packedPass leaves out each service whose settings are the defaults, since a token travels
+// packedClaims leaves out each service whose settings are the defaults, since a token travels
 // with every request.
-type packedPass struct {
+type packedClaims struct {
 	Claims
-	Gateway  *Gateway  `json:"gateway,omitempty"`
-	Orders   *Orders   `json:"orders,omitempty"`
-	Payments *Payments `json:"payments,omitempty"`
+	Gateway  *Gateway     `json:"gateway,omitempty"`
+	Orders   *Orders      `json:"orders,omitempty"`
+	Payments *Payments    `json:"payments,omitempty"`
+	Faults   []tokenFault `json:"faults,omitempty"`
 }
 
-func pack(claims *Claims) *packedPass {
+func pack(claims *Claims) *packedClaims {
 	usual := Defaults()
-	return &packedPass{*claims, unless(claims.Gateway, usual.Gateway), unless(claims.Orders, usual.Orders), unless(claims.Payments, usual.Payments)}
+	packed := &packedClaims{*claims, unless(claims.Gateway, usual.Gateway), unless(claims.Orders, usual.Orders), unless(claims.Payments, usual.Payments), nil}
+	for _, f := range claims.Faults {
+		packed.Faults = append(packed.Faults, tokenFault{f})
+	}
+	return packed
 }
 
 func unless[T any](settings, usual T) *T {
@@ -46,11 +51,15 @@ func unless[T any](settings, usual T) *T {
 	return &settings
 }
 
-func (p *packedPass) unpack() *Claims {
+func (p *packedClaims) unpack() *Claims {
 	claims, usual := p.Claims, Defaults()
 	claims.Gateway = *cmp.Or(p.Gateway, &usual.Gateway)
 	claims.Orders = *cmp.Or(p.Orders, &usual.Orders)
 	claims.Payments = *cmp.Or(p.Payments, &usual.Payments)
+	claims.Faults = usual.Faults
+	for _, f := range p.Faults {
+		claims.Faults = append(claims.Faults, f.Fault)
+	}
 	return &claims
 }
 
@@ -60,7 +69,7 @@ func NewSigner(secret []byte) *Signer {
 	return &Signer{secret: secret, verified: verified}
 }
 
-// Sign makes the token of a pass.
+// Sign makes a token.
 func (s *Signer) Sign(claims *Claims) string {
 	c := payload{RegisteredClaims: jwt.RegisteredClaims{Subject: claims.Tenant, ExpiresAt: jwt.NewNumericDate(claims.Expires)}}
 	if !claims.Ordinary() {
@@ -68,12 +77,12 @@ func (s *Signer) Sign(claims *Claims) string {
 	}
 	token, err := jwt.NewWithClaims(jwt.SigningMethodHS256, c).SignedString(s.secret)
 	if err != nil {
-		panic(fmt.Sprintf("lane: signing a pass: %v", err)) // HMAC takes any key, and a pass always encodes
+		panic(fmt.Sprintf("lane: signing claims: %v", err)) // HMAC takes any key, and claims always encode
 	}
 	return token
 }
 
-// Verify returns the pass of a token. The pass is shared and must not be changed.
+// Verify returns the claims of a token. They are shared and must not be changed.
 func (s *Signer) Verify(token string) (*Claims, error) {
 	if claims, known := s.verified.Get(token); known && time.Now().Before(claims.Expires) {
 		return claims, nil

@@ -112,7 +112,7 @@ lanes:
 	}
 	want.Payments = lane.Payments{Work: lane.Latency{P50: 19 * ms, P99: 19 * ms}, OnCancel: lane.Finish}
 	want.Faults = []lane.Fault{{
-		At: shop.Payments, Kind: fault.Status, Status: 429, RetryAfter: 2000 * ms, Handled: true,
+		At: shop.Payments, Kind: fault.Status, Action: fault.StatusAction{Status: 429, RetryAfter: 2000 * ms, Handled: true},
 		Probability: 0.5, First: 2, Intent: 3, From: 20 * ms, Until: 21 * limit,
 	}}
 	same(t, s.Lanes[0].Settings, want)

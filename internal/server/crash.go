@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io/fs"
 	"maps"
+	"net/http"
 	"os"
 	"time"
 
@@ -17,50 +18,60 @@ import (
 // It needs milliseconds, unless the machine is starved or the receiver of its spans is silent.
 const dyingLimit = 2 * time.Second
 
-// crash freezes the door, calls record, and ends the process once its tallies and spans are safe.
-// The store has halted already, so the orders are as a kill at that moment would leave them.
-func (d *Door[L]) crash(record func()) {
-	if d.frozen.Swap(true) {
+// crash silences the service, and ends the process once its tallies and spans are safe. The store has
+// halted already, so the orders are as a kill at that moment would leave them.
+func (s *Server[L]) crash(req *Request) {
+	req.cancel(Crashed)
+	if s.crashed.Swap(true) {
 		return
 	}
-	record()
-	d.mu.RLock()
-	rounds := maps.Clone(d.rounds)
-	d.mu.RUnlock()
+	faultHost{req}.Fired(req.faults.First.Place)
+	s.mu.RLock()
+	rounds := maps.Clone(s.rounds)
+	s.mu.RUnlock()
 	for _, r := range rounds {
-		r.gate.evict(Crashed)
+		r.barrier.close(Crashed)
 	}
 	go func() {
-		defer d.Die()
+		defer s.Die()
 		ctx, cancel := context.WithTimeout(context.Background(), dyingLimit)
 		defer cancel()
 		unwinding, stop := context.WithTimeout(ctx, dyingLimit/2)
 		defer stop()
 		late := map[string]bool{}
 		for tenant, r := range rounds {
-			late[tenant] = r.gate.drained(unwinding) != nil
+			late[tenant] = r.barrier.wait(unwinding) != nil
 		}
-		_ = d.Tracing.Flush(ctx) // what could not be sent shows in the tallies as dropped
-		// A round that this life never met has only what the last one saved.
+		_ = s.Tracing.Flush(ctx) // what could not be sent shows in the tallies as dropped
+		// A round from before the last restart has only what was saved then.
 		tallies := savedTallies{}
-		maps.Copy(tallies, d.saved)
+		maps.Copy(tallies, s.saved)
 		for tenant, r := range rounds {
-			counts := d.tallyOf(r)
+			counts := s.tallyOf(r)
 			counts.Partial = counts.Partial || late[tenant]
 			tallies[tenant] = savedTally{Counts: counts, Expires: r.expires}
 		}
-		d.saveTallies(tallies)
+		s.saveTallies(tallies)
 	}()
 }
 
-// holdIfFrozen keeps a request's connection open and silent until the process is gone.
-func (d *Door[L]) holdIfFrozen() {
-	if d.frozen.Load() {
+// silenceAfterCrash handles nothing after a crash, and keeps net/http from ending any response.
+func (s *Server[L]) silenceAfterCrash(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		s.blockIfCrashed()
+		defer s.blockIfCrashed()
+		next.ServeHTTP(w, r)
+	})
+}
+
+// blockIfCrashed keeps a request's connection open and silent until the process is gone.
+func (s *Server[L]) blockIfCrashed() {
+	if s.crashed.Load() {
 		select {}
 	}
 }
 
-// savedTallies is what a crash leaves for the process's next life, by tenant.
+// savedTallies is what a crash leaves for the restarted process, by tenant.
 type savedTallies map[string]savedTally
 
 type savedTally struct {
@@ -68,27 +79,27 @@ type savedTally struct {
 	Expires time.Time   `json:"expires"`
 }
 
-func (d *Door[L]) tallyFile() string { return d.Data.File(string(d.service) + "-tallies.json") }
+func (s *Server[L]) tallyFile() string { return s.Data.File(string(s.service) + "-tallies.json") }
 
-func (d *Door[L]) saveTallies(tallies savedTallies) {
+func (s *Server[L]) saveTallies(tallies savedTallies) {
 	content, err := json.Marshal(tallies)
 	if err == nil {
-		err = datadir.WriteFile(d.tallyFile(), content, 0o600)
+		err = datadir.WriteFile(s.tallyFile(), content, 0o600)
 	}
 	if err != nil {
-		d.Log.Error("could not save the tallies before the crash", "err", err)
+		s.Log.Error("could not save the tallies before the crash", "err", err)
 	}
 }
 
 // takeSavedTallies reads what a crash left. A round whose tally is missing reports itself partial.
-func (d *Door[L]) takeSavedTallies() savedTallies {
+func (s *Server[L]) takeSavedTallies() savedTallies {
 	var tallies savedTallies
-	content, err := os.ReadFile(d.tallyFile())
+	content, err := os.ReadFile(s.tallyFile())
 	if err == nil {
-		err = errors.Join(json.Unmarshal(content, &tallies), os.Remove(d.tallyFile()))
+		err = errors.Join(json.Unmarshal(content, &tallies), os.Remove(s.tallyFile()))
 	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		d.Log.Error("could not read the tallies saved by a crash", "err", err)
+		s.Log.Error("could not read the tallies saved by a crash", "err", err)
 	}
 	maps.DeleteFunc(tallies, func(_ string, saved savedTally) bool { return time.Now().After(saved.Expires) })
 	return tallies

@@ -6,76 +6,59 @@ import (
 	"time"
 
 	"github.com/retrylab/retrylab/internal/fault"
-	"github.com/retrylab/retrylab/internal/lane"
 	"github.com/retrylab/retrylab/internal/server/serve"
 	"github.com/retrylab/retrylab/internal/shop"
+	"github.com/retrylab/retrylab/internal/timing"
 	"github.com/retrylab/retrylab/internal/tracing/attr"
 )
 
-// meetFaults serves a POST through the faults that are drawn for it: all the delays, then the
-// first of the others.
-func (v *visit) meetFaults(w http.ResponseWriter) {
-	connection := serve.ConnectionOf(v.HTTP)
-	var delay time.Duration
-	var first *lane.Fault
-	var firstPlace int
-	for place, f := range v.Claims.Drawn(v.service, v.Path) {
-		switch {
-		case f.Kind == fault.Delay:
-			delay += v.Claims.Delay(place, v.Path)
-			v.fired(place)
-		case f.Kind.Dial() != nil: // the caller's dialer plays it
-		case f.Kind == fault.StaleConnection && connection.Idle() <= time.Duration(f.After):
-		case first == nil:
-			first, firstPlace = f, place
+// injectFaults draws the faults that a lane's POST meets, and serves it through them.
+func (s *Server[L]) injectFaults(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		req := requestOf(r)
+		if req.post && req.Path.Intent > 0 && !req.Claims.Ordinary() {
+			req.Path = req.Path.Resend(s.resends.count(req.round.hashSeed, req.Path))
 		}
-	}
-	if delay > 0 && v.wait(delay) != nil {
-		v.abort(fault.Ending{})
-		return
-	}
-	if first != nil && first.Kind == fault.Crash {
-		v.CrashAt = first.Point
-		v.Crash = func() { v.crash(func() { v.fired(firstPlace) }) }
-	}
-	if first == nil || first.Kind == fault.Crash {
-		v.answer(w, v.run())
-		return
-	}
-	v.fired(firstPlace)
-	held, stop := context.WithCancel(v.HTTP.Context())
-	defer stop()
-	defer context.AfterFunc(v.sealed, stop)()
-	ending := first.Kind.Action()(held, fault.Exchange{
-		Writer:  w,
-		Handle:  v.run,
-		Awaited: v.awaited,
-		Disconnect: func() {
-			v.disconnected = true
-			connection.Reset()
-		},
-		Status: first.Status, RetryAfter: time.Duration(first.RetryAfter), Handled: first.Handled, Every: time.Duration(first.Every),
+		if !req.post || len(req.Claims.Faults) == 0 {
+			next.ServeHTTP(w, r)
+			return
+		}
+		host := faultHost{req}
+		req.faults = req.Claims.Plan(s.service, req.Path, serve.ConnectionOf(r).Idle())
+		if action, ok := req.faults.First.Action.(fault.AtCommit); ok {
+			req.CrashAt = action.CrashPoint()
+			req.Crash = func() { s.crash(req) }
+		}
+		// An answer that a fault holds back can commit nothing more, so the round's end does not wait for it.
+		holding, stop := context.WithCancel(r.Context())
+		defer stop()
+		defer context.AfterFunc(req.round.barrier.closed, stop)()
+		req.faults.Serve(w, r.WithContext(holding), next, host)
 	})
-	if !ending.Whole {
-		v.abort(ending)
-		return
-	}
-	v.sent.Status = ending.Status
-	if first.Kind == fault.Status {
-		v.span.SetAttributes(attr.ProblemCode.String(string(shop.StatusProblem(ending.Status, "").Code)))
-	}
 }
 
-func (v *visit) fired(place int) {
-	kind := v.Claims.Faults[place].Kind
-	v.Tally.Fired(place, kind)
-	v.span.SetAttributes(attr.FaultKind.String(string(kind)))
+// faultHost is the fault.Host of one request.
+type faultHost struct{ *Request }
+
+func (h faultHost) Fired(place int) {
+	kind := h.Claims.Faults[place].Kind
+	h.Tally.Fired(place, kind)
+	h.span.SetAttributes(attr.FaultKind.String(string(kind)))
 }
 
-func (v *visit) wait(delay time.Duration) error {
-	err := v.Queued(v.work, attr.Delay, func() error { return fault.Wait(v.work, delay) })
+func (h faultHost) Delay(d time.Duration) error {
+	err := h.Queued(h.work, attr.Delay, func() error { return timing.Sleep(h.work, d) })
 	if err != nil {
-		v.noteUnfinished()
+		h.countIfUnfinished()
 	}
 	return err
+}
+
+func (h faultHost) Reset() {
+	h.reset = true
+	serve.ConnectionOf(h.HTTP).Reset()
+}
+
+func (faultHost) WriteError(w http.ResponseWriter, status int) {
+	shop.StatusProblem(status, "a status fault gave this answer").Answer().Write(w)
 }

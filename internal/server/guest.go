@@ -18,56 +18,50 @@ import (
 // guestAt returns the guest who calls a service with these claims. Behind the gateway there is
 // none: the caller there is the gateway, which names its attempts.
 func guestAt(service shop.Service, claims *lane.Claims) *lane.Guest {
-	if service != shop.Gateway || claims == nil || claims.Auditor {
+	if service != shop.Gateway || claims.Auditor {
 		return nil
 	}
 	return claims.Guest
 }
 
-// answerCopy keeps what a guest is sent, whether a handler or a fault writes it.
-type answerCopy struct {
-	http.ResponseWriter
-	shop.Answer
-	// lastWrite is taken before the write, so that no reaction to the answer can seem to precede it.
-	lastWrite time.Time
+// recordGuest records a guest's requests for the judge.
+func recordGuest(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		req := requestOf(r)
+		if req.guest == nil {
+			next.ServeHTTP(w, r)
+			return
+		}
+		answer := &answerCopy{ResponseWriter: w}
+		defer req.beginGuestRecord(answer)()
+		answer.serve(next, r)
+	})
 }
 
-func (a *answerCopy) Unwrap() http.ResponseWriter { return a.ResponseWriter }
-
-func (a *answerCopy) WriteHeader(status int) {
-	a.Status, a.RetryAfter, a.lastWrite = status, a.Header().Get("Retry-After"), time.Now()
-	a.ResponseWriter.WriteHeader(status)
-}
-
-func (a *answerCopy) Write(p []byte) (int, error) {
-	a.Body, a.lastWrite = append(a.Body, p...), time.Now()
-	return a.ResponseWriter.Write(p)
-}
-
-// recordGuest records a guest's request for the judge. Call ended when it is over. A POST gets the
-// path that the load generator would have named, so that it meets the same seeded faults.
-func (v *visit) recordGuest(answer *answerCopy) (ended func()) {
-	request := tally.GuestRequest{Lookup: !v.post}
-	request.BeganMs = v.Tally.GuestMs(time.Now())
-	if !v.post {
+// beginGuestRecord returns the function to call when the request is over. A POST gets the path that
+// the load generator would have named, so that it meets the same seeded faults.
+func (r *Request) beginGuestRecord(answer *answerCopy) (ended func()) {
+	request := tally.GuestRequest{Lookup: !r.post}
+	request.BeganMs = r.Tally.GuestMs(time.Now())
+	if !r.post {
 		return func() {
-			if !v.aborted && answer.OK() {
-				request.Status, request.EndedMs = answer.Status, v.Tally.GuestMs(answer.lastWrite)
-				v.recordLookup(request, answer.Body)
+			if answer.whole && answer.OK() {
+				request.Status, request.EndedMs = answer.Status, r.Tally.GuestMs(answer.lastWrite)
+				r.recordLookup(request, answer.Body)
 			}
 		}
 	}
-	reference := v.readAttempt(&request)
+	reference := r.readAttempt(&request)
 	request.Open = true
-	number, place := v.Tally.GuestAttempt(reference, request)
-	v.Path = shop.Path{Intent: reference}.Attempt(number)
+	number, place := r.Tally.GuestAttempt(reference, request)
+	r.Path = shop.Path{Intent: reference}.Attempt(number)
 
 	closed := make(chan time.Time, 1) // the work may go on long after it
-	stop := context.AfterFunc(v.HTTP.Context(), func() { closed <- time.Now() })
+	stop := context.AfterFunc(r.HTTP.Context(), func() { closed <- time.Now() })
 	return func() {
 		end, left := time.Now(), !stop()
 		switch {
-		case !v.aborted:
+		case answer.whole:
 			end, request.Status = answer.lastWrite, answer.Status
 			request.RetryAfterMs = retry.ParseRetryAfter(answer.RetryAfter, end).Milliseconds()
 			if !answer.OK() {
@@ -75,39 +69,39 @@ func (v *visit) recordGuest(answer *answerCopy) (ended func()) {
 				request.Code, request.Detail = problem.Code, problem.Detail
 			}
 		case left:
-			end, request.HungUp = <-closed, !v.disconnected
+			end, request.HungUp = <-closed, !r.reset
 		}
-		request.Number, request.Open, request.EndedMs = number, false, v.Tally.GuestMs(end)
-		v.Tally.GuestAnswered(reference, place, request)
+		request.Number, request.Open, request.EndedMs = number, false, r.Tally.GuestMs(end)
+		r.Tally.GuestAnswered(reference, place, request)
 	}
 }
 
 // readAttempt fills in what a POST carries, and returns the reference that it is for.
-func (v *visit) readAttempt(request *tally.GuestRequest) (reference int) {
-	if key, problem := shop.ParseKey(v.HTTP.Header); problem == nil {
+func (r *Request) readAttempt(request *tally.GuestRequest) (reference int) {
+	if key, problem := shop.ParseKey(r.HTTP.Header); problem == nil {
 		request.Key = key
 	}
-	if span := v.span.SpanContext(); v.span.IsRecording() {
+	if span := r.span.SpanContext(); r.span.IsRecording() {
 		request.TraceID, request.SpanID = span.TraceID().String(), span.SpanID().String()
 	}
-	if draft, problem := shop.DecodeDraft(v.Body, v.Claims.Tenant); problem == nil {
+	if draft, problem := shop.DecodeDraft(r.Body, r.Claims.Tenant); problem == nil {
 		request.Body = judge.ReadBody("", shop.JSON(0, draft).Body) // as the store compares it: with its defaults
-		return v.reference(draft.Reference)
+		return r.reference(draft.Reference)
 	}
-	if v.refusal == nil { // or else the body was not read
-		request.Body = judge.ReadBody("", v.Body)
+	if r.Body != nil { // or else the body was not read
+		request.Body = judge.ReadBody("", r.Body)
 	}
 	// An invalid order is shown under the reference that it was meant for: its own, or its key's.
 	var order struct{ Reference json.Number }
-	_ = json.Unmarshal(bytes.TrimPrefix(v.Body, []byte("\ufeff")), &order) // what is wrong, orders will say
-	if reference = v.reference(order.Reference.String()); reference == 0 {
-		return v.Tally.ReferenceOfKey(request.Key)
+	_ = json.Unmarshal(bytes.TrimPrefix(r.Body, []byte("\ufeff")), &order) // what is wrong, orders will say
+	if reference = r.reference(order.Reference.String()); reference == 0 {
+		return r.Tally.ReferenceOfKey(request.Key)
 	}
 	return reference
 }
 
 // recordLookup takes any read that returns an order, or asks for a reference, as a lookup.
-func (v *visit) recordLookup(request tally.GuestRequest, body []byte) {
+func (r *Request) recordLookup(request tally.GuestRequest, body []byte) {
 	var read struct {
 		Reference string
 		Orders    []struct{ Reference string }
@@ -115,17 +109,17 @@ func (v *visit) recordLookup(request tally.GuestRequest, body []byte) {
 	_ = json.Unmarshal(body, &read) // it is one order, a page of them, or the ledger
 	found := request
 	found.Found = true
-	v.Tally.GuestLookup(v.reference(read.Reference), found)
+	r.Tally.GuestLookup(r.reference(read.Reference), found)
 	for _, order := range read.Orders {
-		v.Tally.GuestLookup(v.reference(order.Reference), found)
+		r.Tally.GuestLookup(r.reference(order.Reference), found)
 	}
-	v.Tally.GuestLookup(v.reference(v.HTTP.URL.Query().Get("reference")), request)
+	r.Tally.GuestLookup(r.reference(r.HTTP.URL.Query().Get("reference")), request)
 }
 
 // reference is 0 unless the text is a number from 1 to the guest's count.
-func (v *visit) reference(text string) int {
+func (r *Request) reference(text string) int {
 	n, err := strconv.Atoi(text)
-	if err != nil || n < 1 || n > v.guest.Count {
+	if err != nil || n < 1 || n > r.guest.Count {
 		return 0
 	}
 	return n

@@ -13,6 +13,22 @@ import (
 	"github.com/retrylab/retrylab/internal/tracing/spans"
 )
 
+// guestQuota holds a guest of a room to its allowance. What it turns away is not traced.
+func guestQuota(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if req := requestOf(r); req.guest != nil && req.round.quota != nil {
+			if refusal, entered := req.round.quota.enter(); !entered {
+				req.Tally.TurnedAway()
+				refusal.Write(w)
+				return
+			}
+			defer req.round.quota.leave()
+			r = apart(r)
+		}
+		next.ServeHTTP(w, r)
+	})
+}
+
 // quota holds a guest of a room to its allowance.
 type quota struct {
 	lane.Allowance

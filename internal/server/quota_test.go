@@ -15,23 +15,23 @@ import (
 
 func TestAQuotaHoldsAGuestToItsRateItsOpenRequestsAndItsTotal(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		m := newQuota(&lane.Claims{Guest: &lane.Guest{Room: &lane.Allowance{Rate: 1, Burst: 3, InFlight: 2, Requests: 4}}})
+		q := newQuota(&lane.Claims{Guest: &lane.Guest{Room: &lane.Allowance{Rate: 1, Burst: 3, InFlight: 2, Requests: 4}}})
 		want := func(why string, status int) {
 			t.Helper()
-			if refusal, entered := m.enter(); refusal.Status != status || entered != (status == 0) {
+			if refusal, entered := q.enter(); refusal.Status != status || entered != (status == 0) {
 				t.Fatalf("%s: %d %s", why, refusal.Status, refusal.Body)
 			}
 		}
 		want("the first", 0)
 		want("the second", 0)
 		want("a third at once", http.StatusTooManyRequests)
-		m.leave()
-		m.leave()
+		q.leave()
+		q.leave()
 		want("the last of the burst", 0)
 		want("past the burst", http.StatusTooManyRequests)
 		time.Sleep(time.Second)
 		want("a second later", 0)
-		m.leave()
+		q.leave()
 		time.Sleep(time.Hour)
 		want("past the total", http.StatusForbidden)
 	})

@@ -2,14 +2,9 @@ package server
 
 import (
 	"context"
-	"encoding"
 	"errors"
-	"fmt"
 	"net/http"
-	"net/url"
-	"slices"
-	"strconv"
-	"strings"
+	"sync/atomic"
 	"time"
 
 	"go.opentelemetry.io/otel/trace"
@@ -18,6 +13,7 @@ import (
 	"github.com/retrylab/retrylab/internal/lane"
 	"github.com/retrylab/retrylab/internal/report/tally"
 	"github.com/retrylab/retrylab/internal/shop"
+	"github.com/retrylab/retrylab/internal/timing"
 	"github.com/retrylab/retrylab/internal/tracing/attr"
 	"github.com/retrylab/retrylab/internal/tracing/spans"
 )
@@ -35,10 +31,10 @@ const (
 
 func (c Cause) Error() string { return string(c) }
 
-// Request is a request that the door has let in, with its body read.
+// Request is the state of one request, which the middlewares fill in and the handler reads.
 type Request struct {
-	HTTP   *http.Request
-	Body   []byte
+	HTTP   *http.Request // its context ends when the caller hangs up
+	Body   []byte        // nil unless it was read whole
 	Claims *lane.Claims
 	Path   shop.Path
 	Tally  *tally.Recorder
@@ -46,17 +42,44 @@ type Request struct {
 	CrashAt fault.Point
 	Crash   func()
 
-	sealed, dropping context.Context
-	drop             func()
-	// dequeued is when the request last stopped waiting for its turn.
-	dequeued time.Time
+	post       bool
+	guest      *lane.Guest // nil unless the caller is one
+	round      *round
+	span       trace.Span
+	faults     fault.Plan
+	timeout    time.Duration // the caller's Request-Timeout-Ms
+	hasTimeout bool
+
+	// work ends when the request is to be given up, which a hang-up alone need not mean.
+	work   context.Context
+	cancel context.CancelCauseFunc
+
+	dequeued   time.Time // when it last stopped waiting for its turn
+	leftAt     atomic.Pointer[time.Time]
+	reset      bool // a fault closed the connection, and not the caller
+	unfinished bool
 }
 
-// Queued runs a wait for the request's turn, under a span of its own. It is no wasted work, and
-// the looping lab cuts it off at the end of a round.
+type requestKey struct{}
+
+func requestOf(r *http.Request) *Request { return r.Context().Value(requestKey{}).(*Request) }
+
+func (r *Request) endedBy(cause Cause) bool { return errors.Is(context.Cause(r.work), cause) }
+
+// countIfUnfinished is for a request that has ended without success.
+func (r *Request) countIfUnfinished() {
+	if r.unfinished = r.endedBy(Sealed); r.unfinished {
+		r.Tally.Unfinished(r.Path.Intent)
+	}
+}
+
+// Queued runs a wait for the request's turn, under a span of its own. The wait is not wasted work,
+// and DrainWork cuts it off.
 func (r *Request) Queued(ctx context.Context, name string, wait func() error) error {
 	defer func() { r.dequeued = time.Now() }()
-	defer context.AfterFunc(r.dropping, r.drop)()
+	if r.outlivesCaller() { // any other ends when its caller leaves
+		defer context.AfterFunc(r.round.barrier.dropping, func() { r.cancel(Sealed) })()
+	}
 	return Step(ctx, name, wait)
 }
 
@@ -66,7 +89,11 @@ func (r *Request) Work(ctx context.Context, work lane.Latency) error {
 		return nil
 	}
 	d := work.Quantile(r.Claims.Seed.Draw(r.Path, lane.ForWork))
-	return Step(ctx, attr.Work, func() error { return fault.Wait(ctx, d) })
+	for _, f := range r.faults.Work {
+		faultHost{r}.Fired(f.Place)
+		d = f.Action.(fault.InWork).Stretch(d)
+	}
+	return Step(ctx, attr.Work, func() error { return timing.Sleep(ctx, d) })
 }
 
 // PruneAt is when what the request stores may be removed: never, for an ordinary tenant.
@@ -102,38 +129,4 @@ func GivenUp(err error) (shop.Answer, bool) {
 		return shop.Timeout.Problem("the service's deadline passed").Answer(), true
 	}
 	return shop.Answer{}, false
-}
-
-const (
-	defaultPage = 100
-	// MaxPage is the most that a page of orders or charges holds.
-	MaxPage = 1000
-)
-
-// Page reads the `after` and `limit` of a listing. It refuses any other parameter but filters,
-// since a search with a misspelt one would find everything.
-func (r *Request) Page(after encoding.TextUnmarshaler, filters ...string) (limit int, problem *shop.Problem) {
-	query, err := url.ParseQuery(r.HTTP.URL.RawQuery)
-	if err != nil {
-		return 0, shop.BadRequest.Problem("the query is not URL-encoded: " + err.Error())
-	}
-	known := slices.Concat(filters, []string{"after", "limit"})
-	for name := range query {
-		if !slices.Contains(known, name) {
-			return 0, shop.BadRequest.Problem(fmt.Sprintf("unknown parameter %.64q; the parameters are %s", name, strings.Join(known, ", ")))
-		}
-	}
-	if query.Has("after") {
-		if err := after.UnmarshalText([]byte(query.Get("after"))); err != nil {
-			return 0, shop.BadRequest.Problem("after: " + err.Error())
-		}
-	}
-	if !query.Has("limit") {
-		return defaultPage, nil
-	}
-	limit, err = strconv.Atoi(query.Get("limit"))
-	if err != nil || limit < 1 {
-		return 0, shop.BadRequest.Problem(fmt.Sprintf("limit must be a whole number from 1; a page holds at most %d", MaxPage))
-	}
-	return min(limit, MaxPage), nil
 }

@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"hash/maphash"
 	"net/http"
 	"sync"
 	"time"
@@ -13,158 +14,103 @@ import (
 	"github.com/retrylab/retrylab/internal/shop"
 )
 
-// The routes with which the load generator, holding an auditor's token, runs a lane's round.
-const (
-	OpenRound = "PUT /round"
-	ReadTally = "GET /round"
-	// DrainRound refuses later requests, and answers once the earlier ones have ended.
-	DrainRound = "POST /round/drain"
-	// DrainWork is DrainRound, but cuts off the requests that are queued or delayed.
-	DrainWork = "POST /round/drain-work"
-	// SealRound cuts off whatever is left, after which the tally is final.
-	SealRound    = "POST /round/seal"
-	ReleaseRound = "DELETE /round"
-)
-
-// flushLimit keeps a slow receiver of spans from holding up a seal.
-const flushLimit = 5 * time.Second
-
 // round is one lane's round at this service. It is kept until its tokens expire, so that a sealed
 // round stays sealed.
-type round[L Lane] struct {
-	lane               L
+type round struct {
+	lane               Lane
 	expires            time.Time
-	gate               *gate
+	barrier            *barrier
 	recorder           *tally.Recorder
 	quota              *quota // nil unless the lane is a guest's in a room
 	pages              *semaphore.Weighted
+	hashSeed           maphash.Seed // keeps its attempts apart from other rounds' in the resendCounter
 	interferenceBefore tally.Interference
 	settle             sync.Once
 }
 
-func (d *Door[L]) newRound(claims *lane.Claims, start tally.Tally) *round[L] {
-	recorder := tally.NewRecorder(d.metrics.Lane(claims), start)
+// joinRound gives a request its round, and refuses a POST that comes after the round's end.
+func (s *Server[L]) joinRound(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		req := requestOf(r)
+		req.round = s.roundOf(req.Claims, false)
+		req.Tally = req.round.recorder
+		req.work, req.cancel = context.WithCancelCause(context.WithoutCancel(r.Context()))
+		defer req.cancel(nil)
+		if req.post {
+			if !req.round.barrier.enter(req) {
+				shop.Unavailable.Problem("the token's round is over").Answer().Write(w)
+				return
+			}
+			defer req.round.barrier.leave(req)
+		}
+		next.ServeHTTP(w, r)
+	})
+}
+
+func (s *Server[L]) newRound(claims *lane.Claims, start tally.Tally) *round {
+	recorder := tally.NewRecorder(s.metrics.Lane(claims), start)
 	for _, f := range claims.Faults {
-		if f.At == d.service {
+		if f.At == s.service {
 			recorder.Metrics.Fault(f.Kind)
 		}
 	}
-	return &round[L]{
-		lane: d.newLane(claims, recorder), expires: claims.Expires, gate: newGate(), recorder: recorder, quota: newQuota(claims),
-		pages: semaphore.NewWeighted(maxPages), interferenceBefore: d.Interference(),
+	return &round{
+		lane: s.newLane(claims, recorder), expires: claims.Expires, barrier: newBarrier(), recorder: recorder, quota: newQuota(claims),
+		pages: semaphore.NewWeighted(maxPages), hashSeed: maphash.MakeSeed(), interferenceBefore: s.Interference(),
 	}
 }
 
-// roundOf finds a pass's round. One that is first met other than by its opening was opened in
-// an earlier life of this process.
-func (d *Door[L]) roundOf(claims *lane.Claims, opening bool) *round[L] {
+// roundOf finds or makes the round of a token. An unknown round that is not being opened is from
+// before a restart of this process.
+func (s *Server[L]) roundOf(claims *lane.Claims, opening bool) *round {
 	if claims.Ordinary() {
-		return d.ordinary
+		return s.ordinary
 	}
-	d.mu.RLock()
-	found := d.rounds[claims.Tenant]
-	d.mu.RUnlock()
+	tenant := claims.Tenant
+	s.mu.RLock()
+	found := s.rounds[tenant]
+	s.mu.RUnlock()
 	if found != nil && !opening {
 		return found
 	}
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if found = d.rounds[claims.Tenant]; found != nil {
-		if opening && claims.Guest != nil && found.gate.sealed.Err() != nil { // the guest starts again
-			d.rounds[claims.Tenant] = d.newRound(claims, tally.Tally{})
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if found = s.rounds[tenant]; found != nil {
+		if opening && claims.Guest != nil && found.barrier.closed.Err() != nil { // the guest starts again
+			s.rounds[tenant] = s.newRound(claims, tally.Tally{})
 		}
-		return d.rounds[claims.Tenant]
+		return s.rounds[tenant]
 	}
-	earlier, saved := d.saved[claims.Tenant]
+	earlier, saved := s.saved[tenant]
 	start := earlier.Counts
 	start.Partial = start.Partial || (!saved && !opening)
-	made := d.newRound(claims, start)
-	d.rounds[claims.Tenant] = made
-	tenant := claims.Tenant
+	s.rounds[tenant] = s.newRound(claims, start)
 	time.AfterFunc(time.Until(claims.Expires), func() {
-		d.mu.Lock()
-		defer d.mu.Unlock()
-		d.rounds[tenant].gate.evict(Sealed)
-		delete(d.rounds, tenant)
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.rounds[tenant].barrier.close(Sealed)
+		delete(s.rounds, tenant)
 	})
-	return made
+	return s.rounds[tenant]
 }
 
-// shrink leaves of a released round only its sealed gate and its counts, so that it does not keep
-// a lane's pools and series in memory until its tokens expire.
-func (d *Door[L]) shrink(tenant string, r *round[L]) {
-	rest := &round[L]{
-		lane: d.ordinary.lane, gate: r.gate, recorder: tally.NewRecorder(d.ordinary.recorder.Metrics, r.recorder.Tally()),
+// shrink keeps only the closed barrier and the counts of a released round, so that a lane's pools
+// and series do not stay in memory until its tokens expire.
+func (s *Server[L]) shrink(tenant string, r *round) {
+	rest := &round{
+		lane: s.ordinary.lane, barrier: r.barrier, recorder: tally.NewRecorder(s.ordinary.recorder.Metrics, r.recorder.Tally()),
 		expires: r.expires, quota: r.quota, pages: r.pages, interferenceBefore: r.interferenceBefore,
 	}
 	rest.settle.Do(func() {})
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if d.rounds[tenant] == r {
-		d.rounds[tenant] = rest
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.rounds[tenant] == r {
+		s.rounds[tenant] = rest
 	}
 }
 
-func (d *Door[L]) tallyOf(r *round[L]) tally.Tally {
+func (s *Server[L]) tallyOf(r *round) tally.Tally {
 	counts := r.recorder.Tally()
-	counts.Interference = counts.Plus(r.interferenceBefore, d.Interference())
+	counts.Interference = counts.Plus(r.interferenceBefore, s.Interference())
 	return counts
-}
-
-func (d *Door[L]) routeControl() {
-	d.control(OpenRound, func(ctx context.Context, r *round[L], _ *lane.Claims) error { return r.lane.Open(ctx) })
-	d.control(ReadTally, func(context.Context, *round[L], *lane.Claims) error { return nil })
-	drain := func(ctx context.Context, r *round[L], _ *lane.Claims) error {
-		r.gate.seal(Sealed)
-		return r.gate.drained(ctx)
-	}
-	d.control(DrainRound, drain)
-	d.control(DrainWork, func(ctx context.Context, r *round[L], claims *lane.Claims) error {
-		r.gate.dropQueued()
-		return drain(ctx, r, claims)
-	})
-	d.control(SealRound, d.seal)
-	d.control(ReleaseRound, func(ctx context.Context, r *round[L], claims *lane.Claims) error {
-		r.gate.evict(Sealed)
-		if err := r.gate.drained(ctx); err != nil {
-			return err
-		}
-		defer d.shrink(claims.Tenant, r)
-		return r.lane.Release(ctx, claims.Tenant)
-	})
-}
-
-func (d *Door[L]) seal(ctx context.Context, r *round[L], claims *lane.Claims) error {
-	r.gate.evict(Sealed)
-	if err := r.gate.drained(ctx); err != nil {
-		return err
-	}
-	// It is done once, so it must outlast an auditor whose connection breaks.
-	r.settle.Do(func() { r.lane.Settle(context.WithoutCancel(ctx), claims) })
-	ctx, cancel := context.WithTimeout(ctx, flushLimit)
-	defer cancel()
-	_ = d.Tracing.Flush(ctx) // what could not be sent shows in the tally as dropped
-	return nil
-}
-
-// control adds a route for auditors. Each answers with the round's tally.
-func (d *Door[L]) control(pattern string, act func(context.Context, *round[L], *lane.Claims) error) {
-	d.route(pattern, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		claims, problem := d.verify(r)
-		if problem == nil && !claims.Auditor {
-			problem = shop.Forbidden.Problem("only the load generator may run a round")
-		}
-		if problem != nil {
-			problem.Answer().Write(w)
-			return
-		}
-		round := d.roundOf(claims, pattern == OpenRound)
-		err := act(r.Context(), round, claims)
-		d.holdIfFrozen()
-		if err != nil {
-			shop.Internal.Problem(err.Error()).Answer().Write(w)
-			return
-		}
-		shop.JSON(http.StatusOK, d.tallyOf(round)).Write(w)
-	}))
 }

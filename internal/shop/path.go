@@ -8,23 +8,36 @@ import (
 const maxHops = 3
 
 // Path names an attempt: 17/2.1 is intent 17, the client's second attempt, the gateway's first.
+// 17/2r1.1 is the same after a proxy or a library has resent the client's attempt once.
 // The zero Path belongs to a request that named none.
 type Path struct {
 	Intent   int
 	hops     int
 	attempts [maxHops]int
+	resends  [maxHops]int
 }
 
-// RecoveryPath is the path under which a pass of recovery charges an intent's pending order.
+// RecoveryPath is the path under which a sweep of recovery charges an intent's pending order.
 // No attempt of the client's is behind it, which the 0 in 17/0.1 says.
-func RecoveryPath(intent, claims int) Path { return Path{Intent: intent}.Attempt(0).Attempt(claims) }
+func RecoveryPath(intent, sweep int) Path { return Path{Intent: intent}.Attempt(0).Attempt(sweep) }
 
 // Attempt extends the path by the next hop's nth attempt. The last hop's replaces its own.
 func (p Path) Attempt(n int) Path {
 	p.hops = min(p.hops+1, maxHops)
-	p.attempts[p.hops-1] = n
+	p.attempts[p.hops-1], p.resends[p.hops-1] = n, 0
 	return p
 }
+
+// Resend marks the last hop's attempt as its nth resend. 0 is the first arrival, and changes nothing.
+func (p Path) Resend(n int) Path {
+	if p.hops > 0 {
+		p.resends[p.hops-1] += n
+	}
+	return p
+}
+
+// Resends lists which resend of each hop's attempt this is.
+func (p Path) Resends() [maxHops]int { return p.resends }
 
 // ClientAttempt counts from 1, and is 0 if the path has none.
 func (p Path) ClientAttempt() int { return p.attempts[0] }
@@ -38,8 +51,11 @@ func (p Path) Recovery() bool { return p.Intent > 0 && p.hops > 0 && p.attempts[
 func (p Path) String() string {
 	text := strconv.AppendInt(make([]byte, 0, 24), int64(p.Intent), 10)
 	separator := byte('/')
-	for _, n := range p.attempts[:p.hops] {
+	for hop, n := range p.attempts[:p.hops] {
 		text = strconv.AppendInt(append(text, separator), int64(n), 10)
+		if p.resends[hop] > 0 {
+			text = strconv.AppendInt(append(text, 'r'), int64(p.resends[hop]), 10)
+		}
 		separator = '.'
 	}
 	return string(text)
@@ -55,10 +71,12 @@ func ParsePath(value string) (Path, *Problem) {
 	}
 	path := Path{Intent: int(n)}
 	for attempt := range strings.SplitSeq(attempts, ".") {
-		if n, err = strconv.ParseUint(attempt, 10, 31); err != nil || path.hops == maxHops {
+		attempt, ordinal, resent := strings.Cut(attempt, "r")
+		resend, resendErr := strconv.ParseUint(ordinal, 10, 30)
+		if n, err = strconv.ParseUint(attempt, 10, 31); err != nil || (resent && resendErr != nil) || path.hops == maxHops {
 			return Path{}, BadRequest.Problem(rule)
 		}
-		path = path.Attempt(int(n))
+		path = path.Attempt(int(n)).Resend(int(resend))
 	}
 	return path, nil
 }

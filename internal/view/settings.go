@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/retrylab/retrylab/internal/fault"
 	"github.com/retrylab/retrylab/internal/lane"
 	"github.com/retrylab/retrylab/internal/report"
 )
@@ -64,7 +63,7 @@ func describeSetting(v reflect.Value) (string, bool) {
 	case lane.Breaker:
 		return fmt.Sprintf("at %s in %s, open %s", percent(s.FailureRatio), s.Window, s.OpenFor), true
 	case lane.Latency:
-		return latency(s), true
+		return s.String(), true
 	case lane.RetryOn:
 		return join(s, func(f lane.Failure) string { return string(f) }, ", "), true
 	case []lane.Fault:
@@ -98,43 +97,22 @@ func SharedFaults(lanes []report.Lane) []lane.Fault {
 
 // DescribeFault says what a fault does, where, and to which requests.
 func DescribeFault(f lane.Fault) string {
-	what := string(f.Kind)
-	switch f.Kind {
-	case fault.Delay:
-		what += " " + latency(f.For)
-	case fault.Status:
-		what += fmt.Sprintf(" %d", f.Status)
-	case fault.Drip:
-		what += " every " + f.Every.String()
-	case fault.StaleConnection:
-		what += " after " + f.After.String()
-	case fault.Crash:
-		what += " " + string(f.Point)
-	default:
-	}
-	parts := []string{what + " at " + string(f.At)}
+	keys, remarks := f.Action.Describe()
+	parts := append([]string{strings.TrimSpace(string(f.Kind)+" "+keys) + " at " + string(f.At)}, remarks...)
 	add := func(applies bool, part string) {
 		if applies {
 			parts = append(parts, part)
 		}
 	}
-	add(f.Handled, "after handling")
-	add(f.RetryAfter > 0, "Retry-After "+f.RetryAfter.String())
-	add(f.Probability < 1, percent(f.Probability)+" of the time")
+	add(f.Probability < 1 && f.InDialer(), percent(f.Probability)+" of new connections")
+	add(f.Probability < 1 && !f.InDialer(), percent(f.Probability)+" of the time")
 	add(f.First == 1, "first attempt")
 	add(f.First > 1, fmt.Sprintf("first %d attempts", f.First))
-	add(f.Intent > 0, fmt.Sprintf("intent %d", f.Intent))
+	add(f.Intent > 0, fmt.Sprintf("purchase %d", f.Intent))
 	add(f.From > 0 && f.Until == 0, "from "+f.From.String())
 	add(f.Until > 0, "from "+f.From.String()+" until "+f.Until.String())
 	add(!f.Enabled, "switched off")
 	return strings.Join(parts, ", ")
-}
-
-func latency(l lane.Latency) string {
-	if l.P99 > l.P50 {
-		return fmt.Sprintf("p50 %s p99 %s", l.P50, l.P99)
-	}
-	return l.P50.String()
 }
 
 func percent(share float64) string { return decimal(100*share, 3) + "%" }

@@ -14,8 +14,8 @@ import (
 
 	"go.opentelemetry.io/otel/trace"
 
-	"github.com/retrylab/retrylab/internal/fault"
 	"github.com/retrylab/retrylab/internal/shop"
+	"github.com/retrylab/retrylab/internal/timing"
 	"github.com/retrylab/retrylab/internal/tracing/attr"
 	"github.com/retrylab/retrylab/internal/tracing/spans"
 	"github.com/retrylab/retrylab/internal/tracing/traces"
@@ -89,7 +89,7 @@ func (e *Exercise) awaitTrace(ctx context.Context, id trace.TraceID) traces.Wate
 	for {
 		w, _ := e.rig.Traces.Waterfall(id)
 		whole := w.Whole() && slices.ContainsFunc(w.Rows, func(r traces.Row) bool { return r.Service == shop.Orders })
-		if whole || fault.Wait(ctx, 50*time.Millisecond) != nil {
+		if whole || timing.Sleep(ctx, 50*time.Millisecond) != nil {
 			return w
 		}
 	}

@@ -8,10 +8,10 @@ import (
 
 	"go.opentelemetry.io/otel/trace"
 
-	"github.com/retrylab/retrylab/internal/fault"
 	"github.com/retrylab/retrylab/internal/server"
 	"github.com/retrylab/retrylab/internal/server/serve"
 	"github.com/retrylab/retrylab/internal/shop"
+	"github.com/retrylab/retrylab/internal/timing"
 	"github.com/retrylab/retrylab/internal/tracing/attr"
 )
 
@@ -51,7 +51,8 @@ func (s *slowFile) serve(w http.ResponseWriter, r *http.Request) (whole bool) {
 	defer cancel()
 	defer context.AfterFunc(serve.Stopping(r), cancel)()
 	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(slowLimit)) // both protocols support it
-	whole = fault.Trickle(ctx, w, answer, slowPiece, slowPause)
+	answer.WriteHeader(w)
+	whole = timing.Trickle(ctx, w, s.content, slowPiece, slowPause) == nil
 	if r.Context().Err() != nil {
 		trace.SpanFromContext(ctx).SetAttributes(attr.CancelCause.String(string(server.CallerLeft)))
 	}

@@ -24,8 +24,8 @@ type Config struct {
 	PaymentsURL string
 }
 
-// desk is the order service as one lane meets it.
-type desk struct {
+// handler is the order service for one lane.
+type handler struct {
 	*Config
 	settings lane.Orders
 	tally    *tally.Recorder
@@ -39,50 +39,52 @@ func New(config Config) http.Handler {
 	keys := newKeyLocks()
 	capacities := lane.NewCache(newCapacity, nil)
 	payments := client.New(shop.Payments, config.PaymentsURL, config.Tracing.Provider())
-	d := server.New(shop.Orders, config.Process, func(claims *lane.Claims, recorder *tally.Recorder) *desk {
-		d := &desk{Config: &config, settings: claims.Orders, tally: recorder, keys: keys}
-		d.capacity = capacities.For(claims.LaneID, &size{workers: claims.Orders.Workers, queue: claims.Orders.Queue})
-		recorder.Metrics.Watch(metrics.Capacity, d.capacity.readGauges)
+	s := server.New(shop.Orders, config.Process, func(claims *lane.Claims, recorder *tally.Recorder) *handler {
+		h := &handler{Config: &config, settings: claims.Orders, tally: recorder, keys: keys}
+		h.capacity = capacities.For(claims.LaneID, &size{workers: claims.Orders.Workers, queue: claims.Orders.Queue})
+		recorder.Metrics.Watch(metrics.Capacity, h.capacity.readGauges)
 		if payment := claims.Orders.Payment; payment != nil {
-			d.payments = payments.Client(claims.LaneID, payment.Policy, client.Options{}, recorder)
+			h.payments = payments.Client(claims.LaneID, payment.Policy, client.Options{}, recorder)
 		}
-		return d
+		return h
 	})
-	d.Handle(shop.PlaceOrder, (*desk).place)
-	d.Handle(shop.GetOrder, (*desk).get)
-	d.Handle(shop.ListOrders, (*desk).list)
-	d.Handle(shop.GetLedger, (*desk).ledger)
-	return d
+	s.Handle(shop.PlaceOrder, (*handler).place)
+	s.Handle(shop.GetOrder, (*handler).get)
+	s.Handle(shop.ListOrders, (*handler).list)
+	s.Handle(shop.GetLedger, (*handler).ledger)
+	return s
 }
 
-func (d *desk) OnCancel() lane.OnCancel { return d.settings.OnCancel }
+func (h *handler) OnCancel() lane.OnCancel { return h.settings.OnCancel }
 
-func (d *desk) Open(ctx context.Context) error {
+func (h *handler) Open(ctx context.Context) error {
 	switch {
-	case d.payments == nil:
+	case h.payments == nil:
 		return nil
-	case d.PaymentsURL == "":
+	case h.PaymentsURL == "":
 		return errors.New("the lane takes payments, but orders was started without --payments")
 	default:
-		return d.payments.Warm(ctx)
+		return h.payments.Warm(ctx)
 	}
 }
 
-func (d *desk) Release(ctx context.Context, tenant string) error { return d.Records.Prune(ctx, tenant) }
+func (h *handler) Release(ctx context.Context, tenant string) error {
+	return h.Records.Prune(ctx, tenant)
+}
 
-func (d *desk) get(ctx context.Context, r *server.Request) shop.Answer {
+func (h *handler) get(ctx context.Context, r *server.Request) shop.Answer {
 	var id shop.OrderID
 	if err := id.UnmarshalText([]byte(r.HTTP.PathValue("id"))); err != nil {
 		return shop.NotFound.Problem(err.Error()).Answer()
 	}
-	order, err := d.Records.Get(ctx, r.Claims.Tenant, id)
+	order, err := h.Records.Get(ctx, r.Claims.Tenant, id)
 	if errors.Is(err, ErrNotFound) {
 		return shop.NotFound.Problem("this tenant has no order " + id.String()).Answer()
 	}
-	return server.Found(ctx, d.Process, order, err)
+	return server.Found(ctx, h.Process, order, err)
 }
 
-func (d *desk) list(ctx context.Context, r *server.Request) shop.Answer {
+func (h *handler) list(ctx context.Context, r *server.Request) shop.Answer {
 	values := r.HTTP.URL.Query()
 	query := Query{Tenant: r.Claims.Tenant, Reference: values.Get("reference")}
 	if values.Has("reference") && query.Reference == "" {
@@ -92,11 +94,11 @@ func (d *desk) list(ctx context.Context, r *server.Request) shop.Answer {
 	if query.Limit, problem = r.Page(&query.After, "reference"); problem != nil {
 		return problem.Answer()
 	}
-	page, err := d.Records.List(ctx, query)
-	return server.Found(ctx, d.Process, page, err)
+	page, err := h.Records.List(ctx, query)
+	return server.Found(ctx, h.Process, page, err)
 }
 
-func (d *desk) ledger(ctx context.Context, r *server.Request) shop.Answer {
-	ledger, err := d.Records.Ledger(ctx, r.Claims.Tenant)
-	return server.Found(ctx, d.Process, ledger, err)
+func (h *handler) ledger(ctx context.Context, r *server.Request) shop.Answer {
+	ledger, err := h.Records.Ledger(ctx, r.Claims.Tenant)
+	return server.Found(ctx, h.Process, ledger, err)
 }

@@ -19,24 +19,24 @@ import (
 
 // Recovery is bounded, since the round's seal waits for it.
 const (
-	recoveryPasses  = 20
+	recoverySweeps  = 20
 	recoveryLimit   = 10 * time.Second
 	recoveryWorkers = 64
 )
 
 // pay charges for a stored order and marks it paid. The order exists whatever happens here, so
 // every failure is one of unknown effect.
-func (d *desk) pay(ctx context.Context, claims *lane.Claims, authorization string, path shop.Path, order shop.Order) *shop.Problem {
+func (h *handler) pay(ctx context.Context, claims *lane.Claims, authorization string, path shop.Path, order shop.Order) *shop.Problem {
 	body := shop.JSON(http.StatusOK, shop.ChargeDraft{Order: order.ID, AmountCents: order.AmountCents}).Body
-	result := d.payments.Post(ctx, client.Post{
+	result := h.payments.Post(ctx, client.Post{
 		Route: shop.PlaceCharge, Authorization: authorization, Claims: claims, Path: path,
 		Observe: func(client.Attempt) {
 			if path.Recovery() {
-				d.tally.RecoveryCall()
+				h.tally.RecoveryCall()
 			}
 		},
 		Build: func(int) ([]string, []byte) {
-			if d.settings.Payment.Key == lane.KeyPerAttempt {
+			if h.settings.Payment.Key == lane.KeyPerAttempt {
 				return []string{rand.Text()}, body
 			}
 			return []string{"charge-" + order.ID.String()}, body
@@ -45,11 +45,11 @@ func (d *desk) pay(ctx context.Context, claims *lane.Claims, authorization strin
 	const advice = " is stored but not known to be paid; repeat the request with the same key"
 	switch {
 	case result.Confirmed():
-		err := d.Records.MarkPaid(ctx, claims.Tenant, order.ID)
+		err := h.Records.MarkPaid(ctx, claims.Tenant, order.ID)
 		if err == nil {
 			return nil
 		}
-		d.Log.Error("could not mark an order paid", "order", order.ID, "err", err)
+		h.Log.Error("could not mark an order paid", "order", order.ID, "err", err)
 	case result.OutOfTime() || result.Last.Timeout() != nil || ctx.Err() != nil:
 		return shop.Timeout.Problem(order.ID.String() + advice)
 	}
@@ -57,18 +57,18 @@ func (d *desk) pay(ctx context.Context, claims *lane.Claims, authorization strin
 }
 
 // Settle finishes the round's pending orders, if the lane asks for recovery.
-func (d *desk) Settle(ctx context.Context, auditor *lane.Claims) {
-	if d.payments == nil || !d.settings.Payment.Recover {
+func (h *handler) Settle(ctx context.Context, auditor *lane.Claims) {
+	if h.payments == nil || !h.settings.Payment.Recover {
 		return
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, recoveryLimit, server.Sealed)
 	defer cancel()
-	authorization := "Bearer " + d.Signer.Sign(auditor)
-	for sweep := 1; sweep <= recoveryPasses && ctx.Err() == nil; sweep++ {
-		pending, err := d.eachPending(ctx, auditor.Tenant, func(order shop.Order) {
-			ctx, span := d.startRecovery(ctx, order)
+	authorization := "Bearer " + h.Signer.Sign(auditor)
+	for sweep := 1; sweep <= recoverySweeps && ctx.Err() == nil; sweep++ {
+		pending, err := h.eachPending(ctx, auditor.Tenant, func(order shop.Order) {
+			ctx, span := h.startRecovery(ctx, order)
 			defer span.End()
-			_ = d.pay(ctx, auditor, authorization, shop.RecoveryPath(order.Intent, sweep), order) // the next sweep sees what is left
+			_ = h.pay(ctx, auditor, authorization, shop.RecoveryPath(order.Intent, sweep), order) // the next sweep sees what is left
 		})
 		if pending == 0 || err != nil { // the audit counts what stays pending
 			return
@@ -76,12 +76,12 @@ func (d *desk) Settle(ctx context.Context, auditor *lane.Claims) {
 	}
 }
 
-func (d *desk) eachPending(ctx context.Context, tenant string, do func(shop.Order)) (count int, err error) {
+func (h *handler) eachPending(ctx context.Context, tenant string, do func(shop.Order)) (count int, err error) {
 	var workers errgroup.Group
 	workers.SetLimit(recoveryWorkers)
 	defer func() { _ = workers.Wait() }()
 	for query := (Query{Tenant: tenant, Status: shop.Pending, Limit: server.MaxPage}); ; {
-		page, err := d.Records.List(ctx, query)
+		page, err := h.Records.List(ctx, query)
 		if err != nil {
 			return count, err
 		}
@@ -96,12 +96,12 @@ func (d *desk) eachPending(ctx context.Context, tenant string, do func(shop.Orde
 }
 
 // startRecovery joins the trace that created the order, and is traced only if that was.
-func (d *desk) startRecovery(ctx context.Context, order shop.Order) (context.Context, trace.Span) {
-	origin, _ := d.Records.Origin(ctx, order.Tenant, order.ID) // without it the charge is made untraced
+func (h *handler) startRecovery(ctx context.Context, order shop.Order) (context.Context, trace.Span) {
+	origin, _ := h.Records.Origin(ctx, order.Tenant, order.ID) // without it the charge is made untraced
 	parent := origin.WithTraceFlags(trace.FlagsSampled)
 	if !origin.IsValid() {
 		parent = spans.Untraced()
 	}
-	return d.Tracing.Provider().Tracer(spans.Scope).Start(trace.ContextWithSpanContext(ctx, parent), attr.RecoverOrder,
+	return h.Tracing.Provider().Tracer(spans.Scope).Start(trace.ContextWithSpanContext(ctx, parent), attr.RecoverOrder,
 		trace.WithAttributes(attr.OrderID.String(order.ID.String())))
 }

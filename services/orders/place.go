@@ -15,40 +15,40 @@ import (
 )
 
 // place answers POST /orders.
-func (d *desk) place(ctx context.Context, r *server.Request) shop.Answer {
-	placement, problem := d.read(r)
+func (h *handler) place(ctx context.Context, r *server.Request) shop.Answer {
+	placement, problem := h.read(r)
 	if problem != nil {
 		return problem.Answer()
 	}
-	if d.settings.Deadline > 0 {
+	if h.settings.Deadline > 0 {
 		var cancel context.CancelFunc
-		ctx, cancel = phase.WithDeadline(ctx, time.Duration(d.settings.Deadline))
+		ctx, cancel = phase.WithDeadline(ctx, time.Duration(h.settings.Deadline))
 		defer cancel()
 	}
-	if err := d.capacity.enter(ctx, r); err != nil {
-		return d.refusal(err)
+	if err := h.capacity.enter(ctx, r); err != nil {
+		return h.refusal(err)
 	}
-	defer d.capacity.leave()
-	if d.settings.Idempotency == lane.Atomic {
-		unlock, err := d.keys.lock(ctx, scopedKey{r.Claims.Tenant, placement.Key}, d.settings.InFlight)
+	defer h.capacity.leave()
+	if h.settings.Idempotency == lane.Atomic {
+		unlock, err := h.keys.lock(ctx, scopedKey{r.Claims.Tenant, placement.Key}, h.settings.InFlight)
 		if err != nil {
-			return d.refusal(err)
+			return h.refusal(err)
 		}
 		defer unlock()
 	}
-	placed, err := d.store(ctx, r, placement)
+	placed, err := h.store(ctx, r, placement)
 	if err != nil {
-		return d.Failure(err)
+		return h.Failure(err)
 	}
 	if r.CrashAt != "" {
 		r.Crash()
-		return shop.Answer{} // a frozen door answers nobody
+		return shop.Answer{} // nothing is sent after a crash
 	}
 	if placed.Outcome == shop.Refused {
 		return shop.KeyReused.Problem("this key placed " + placed.Order.ID.String() + ", a different order; use a new key for a new order").Answer()
 	}
-	if placed.Order.Status == shop.Pending && d.payments != nil {
-		if problem := d.pay(ctx, r.Claims, r.HTTP.Header.Get("Authorization"), r.Path, placed.Order); problem != nil {
+	if placed.Order.Status == shop.Pending && h.payments != nil {
+		if problem := h.pay(ctx, r.Claims, r.HTTP.Header.Get("Authorization"), r.Path, placed.Order); problem != nil {
 			return problem.Answer()
 		}
 		placed.Order.Status = shop.Paid
@@ -59,17 +59,17 @@ func (d *desk) place(ctx context.Context, r *server.Request) shop.Answer {
 }
 
 // read checks a request before any work is done for it.
-func (d *desk) read(r *server.Request) (Placement, *shop.Problem) {
+func (h *handler) read(r *server.Request) (Placement, *shop.Problem) {
 	placement := Placement{
-		KeyTTL: time.Duration(d.settings.KeyTTL), UniqueReference: d.settings.UniqueReference,
+		KeyTTL: time.Duration(h.settings.KeyTTL), UniqueReference: h.settings.UniqueReference,
 		Intent: r.Path.Intent, Status: shop.Placed, PruneAt: r.PruneAt(), HaltAt: r.CrashAt,
-		Work: func(ctx context.Context) error { return r.Work(ctx, d.settings.Work) },
+		Work: func(ctx context.Context) error { return r.Work(ctx, h.settings.Work) },
 	}
-	if d.payments != nil {
+	if h.payments != nil {
 		placement.Status = shop.Pending
 	}
 	var problem *shop.Problem
-	if d.settings.Idempotency != lane.NoIdempotency {
+	if h.settings.Idempotency != lane.NoIdempotency {
 		if placement.Key, problem = shop.ParseKey(r.HTTP.Header); problem != nil {
 			return placement, problem
 		}
@@ -78,20 +78,20 @@ func (d *desk) read(r *server.Request) (Placement, *shop.Problem) {
 	return placement, problem
 }
 
-func (d *desk) store(ctx context.Context, r *server.Request, placement Placement) (placed Placed, err error) {
+func (h *handler) store(ctx context.Context, r *server.Request, placement Placement) (placed Placed, err error) {
 	err = r.Store(ctx, "order", func(ctx context.Context, span trace.SpanContext) (server.Stored, error) {
 		placement.Origin = span
-		placed, err = d.Stores[d.settings.Idempotency].Place(ctx, placement)
+		placed, err = h.Stores[h.settings.Idempotency].Place(ctx, placement)
 		return server.Stored{Outcome: placed.Outcome, ID: attr.OrderID.String(placed.Order.ID.String()), Origin: placed.Origin}, err
 	})
 	return placed, err
 }
 
 // refusal is the answer to a request that did not get as far as the store.
-func (d *desk) refusal(err error) shop.Answer {
+func (h *handler) refusal(err error) shop.Answer {
 	problem, refused := errors.AsType[*shop.Problem](err)
 	if !refused {
-		return d.Failure(err)
+		return h.Failure(err)
 	}
 	answer := problem.Answer()
 	if problem.Code == shop.InProgress {

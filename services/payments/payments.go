@@ -17,28 +17,30 @@ import (
 
 // New makes the payment service's handler.
 func New(process server.Process, store Store) http.Handler {
-	d := server.New(shop.Payments, process, func(claims *lane.Claims, _ *tally.Recorder) *till {
-		return &till{Process: process, store: store, settings: claims.Payments}
+	s := server.New(shop.Payments, process, func(claims *lane.Claims, _ *tally.Recorder) *handler {
+		return &handler{Process: process, store: store, settings: claims.Payments}
 	})
-	d.Handle(shop.PlaceCharge, (*till).charge)
-	d.Handle(shop.ListCharges, (*till).list)
-	return d
+	s.Handle(shop.PlaceCharge, (*handler).charge)
+	s.Handle(shop.ListCharges, (*handler).list)
+	return s
 }
 
-// till is the payment service as one lane meets it.
-type till struct {
+// handler is the payment service for one lane.
+type handler struct {
 	server.Process
 	store    Store
 	settings lane.Payments
 }
 
-func (t *till) OnCancel() lane.OnCancel            { return t.settings.OnCancel }
-func (*till) Open(context.Context) error           { return nil }
-func (*till) Settle(context.Context, *lane.Claims) {}
+func (h *handler) OnCancel() lane.OnCancel            { return h.settings.OnCancel }
+func (*handler) Open(context.Context) error           { return nil }
+func (*handler) Settle(context.Context, *lane.Claims) {}
 
-func (t *till) Release(ctx context.Context, tenant string) error { return t.store.Prune(ctx, tenant) }
+func (h *handler) Release(ctx context.Context, tenant string) error {
+	return h.store.Prune(ctx, tenant)
+}
 
-func (t *till) charge(ctx context.Context, r *server.Request) shop.Answer {
+func (h *handler) charge(ctx context.Context, r *server.Request) shop.Answer {
 	request := Request{Tenant: r.Claims.Tenant, Intent: r.Path.Intent, PruneAt: r.PruneAt()}
 	var problem *shop.Problem
 	if request.Key, problem = shop.ParseKey(r.HTTP.Header); problem != nil {
@@ -49,15 +51,15 @@ func (t *till) charge(ctx context.Context, r *server.Request) shop.Answer {
 	}
 	var charged Charged
 	err := r.Store(ctx, "charge", func(ctx context.Context, span trace.SpanContext) (_ server.Stored, err error) {
-		if err = r.Work(ctx, t.settings.Work); err == nil {
+		if err = r.Work(ctx, h.settings.Work); err == nil {
 			request.Origin = span
-			charged, err = t.store.Charge(ctx, request)
+			charged, err = h.store.Charge(ctx, request)
 		}
 		return server.Stored{Outcome: charged.Outcome, ID: attr.ChargeID.String(charged.Charge.ID.String()), Origin: charged.Origin}, err
 	})
 	switch {
 	case err != nil:
-		return t.Failure(err)
+		return h.Failure(err)
 	case charged.Outcome == shop.Refused:
 		return shop.KeyReused.Problem("this key made " + charged.Charge.ID.String() + ", a different charge").Answer()
 	default:
@@ -65,12 +67,12 @@ func (t *till) charge(ctx context.Context, r *server.Request) shop.Answer {
 	}
 }
 
-func (t *till) list(ctx context.Context, r *server.Request) shop.Answer {
+func (h *handler) list(ctx context.Context, r *server.Request) shop.Answer {
 	var after shop.ChargeID
 	limit, problem := r.Page(&after)
 	if problem != nil {
 		return problem.Answer()
 	}
-	page, err := t.store.List(ctx, r.Claims.Tenant, after, limit)
-	return server.Found(ctx, t.Process, page, err)
+	page, err := h.store.List(ctx, r.Claims.Tenant, after, limit)
+	return server.Found(ctx, h.Process, page, err)
 }

@@ -11,8 +11,8 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/retrylab/retrylab/internal/fault"
 	"github.com/retrylab/retrylab/internal/launch/stack"
+	"github.com/retrylab/retrylab/internal/timing"
 )
 
 // page times the board, and the report that the lab draws on request.
@@ -65,7 +65,7 @@ func (b *bench) withLab(ctx context.Context, l load, rounds int, use func(url st
 	waiting, cancel := context.WithTimeout(ctx, time.Duration(rounds)*l.Duration+time.Minute)
 	defer cancel()
 	for audited := (struct{ Round int }{}); audited.Round < rounds; {
-		if err := fault.Wait(waiting, 250*time.Millisecond); err != nil {
+		if err := timing.Sleep(waiting, 250*time.Millisecond); err != nil {
 			return fmt.Errorf("the lab audited %d of %d rounds: %w", audited.Round, rounds, err)
 		}
 		if report, err := get(waiting, "http://"+address+"/api/report"); err == nil {

@@ -15,8 +15,8 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/retrylab/retrylab/internal/fault"
 	"github.com/retrylab/retrylab/internal/shop"
+	"github.com/retrylab/retrylab/internal/timing"
 )
 
 const (
@@ -100,7 +100,7 @@ func (c *child) supervise(ctx context.Context, p *process) {
 			if ctx.Err() == nil {
 				fmt.Fprintf(c.options.Stderr, "retrylab: %v; trying again\n", err)
 			}
-			if fault.Wait(ctx, restartPause) != nil {
+			if timing.Sleep(ctx, restartPause) != nil {
 				return
 			}
 		}
