@@ -29,7 +29,7 @@ type task struct {
 func (l *Lab) task() task {
 	t := task{Count: l.room.Task.Load.Intents(), Allowance: l.room.Allowance()}
 	for _, f := range l.room.Task.Lanes[0].Settings.Faults {
-		if f.Enabled && f.Kind.Dial() == nil {
+		if f.Enabled && !f.InDialer() {
 			t.Faults = append(t.Faults, view.DescribeFault(f))
 		}
 	}

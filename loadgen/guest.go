@@ -82,7 +82,7 @@ func (g *Generator) Admit(ctx context.Context, s *scenario.Scenario, options Gue
 func (l *laneRound) switchOffDialFaults() {
 	l.settings.Faults = slices.Clone(l.settings.Faults)
 	for i, f := range l.settings.Faults {
-		if f.Enabled && f.Kind.Dial() != nil {
+		if f.Enabled && f.InDialer() {
 			l.settings.Faults[i].Enabled = false
 			l.warn("the %s fault at %s is switched off: guests do not meet the faults that act in retrylab's own dialer", f.Kind, f.At)
 		}

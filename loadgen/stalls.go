@@ -118,8 +118,8 @@ func (f firedLimit) slack(l *report.Lane) time.Duration {
 		spend(l.Settings.Payments.Work)
 	}
 	for _, setting := range l.Settings.Faults {
-		if setting.Enabled && setting.Kind == fault.Delay {
-			spend(setting.For)
+		if delay, ok := setting.Action.(fault.DelayAction); ok && setting.Enabled {
+			spend(delay.For)
 		}
 	}
 	return slack
@@ -143,7 +143,8 @@ func asksForWaiting(l *report.Lane) bool {
 	}
 	failures := l.Answers.Rejected
 	for i, f := range s.Faults {
-		instant := f.Kind == fault.Reset || f.Kind == fault.RefuseConnect || (f.Kind == fault.Status && f.RetryAfter == 0)
+		status, isStatus := f.Action.(fault.StatusAction)
+		instant := f.Kind == fault.Reset || f.Kind == fault.RefuseConnect || (isStatus && status.RetryAfter == 0)
 		if l.Faults[i].Fired > 0 && !instant {
 			return true
 		}

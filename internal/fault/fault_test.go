@@ -26,8 +26,8 @@ type host struct {
 	r *http.Request
 }
 
-func (host) Fired(int)                                   {}
-func (h host) Delay(d time.Duration) error               { return timing.Sleep(h.r.Context(), d) }
+func (host) Fired(int)                                    {}
+func (h host) Delay(d time.Duration) error                { return timing.Sleep(h.r.Context(), d) }
 func (host) WriteError(w http.ResponseWriter, status int) { w.WriteHeader(status) }
 
 func (h host) Reset() {

@@ -11,6 +11,9 @@ import (
 // Status answers with an error.
 const Status Kind = "status"
 
+// StatusDetail is the detail that a server gives with the error, by which the fault can be told from a real one.
+const StatusDetail = "a status fault gave this answer"
+
 // StatusAction holds the keys of Status.
 type StatusAction struct {
 	Status     int             `json:"status"`

@@ -4,7 +4,6 @@ import (
 	"reflect"
 	"time"
 
-	"github.com/retrylab/retrylab/internal/fault"
 	"github.com/retrylab/retrylab/internal/lane"
 	"github.com/retrylab/retrylab/internal/shop"
 	"github.com/retrylab/retrylab/retry"
@@ -82,7 +81,7 @@ func readerOf(owner reflect.Type, key string) reader {
 		return oneOf(lane.Atomic, lane.NoIdempotency, lane.CheckThenInsert, lane.KeyAfterOrder)
 	case "Orders.in-flight":
 		return oneOf(lane.Wait, lane.Reject)
-	case "Orders.work", "Payments.work", "Fault.for":
+	case "Orders.work", "Payments.work":
 		return readLatency
 	case "Latency.p50", "Latency.p99":
 		return duration(time.Microsecond, "120ms")
@@ -100,21 +99,13 @@ func readerOf(owner reflect.Type, key string) reader {
 	case "Fault.at":
 		return oneOf(shop.Gateway, shop.Orders, shop.Payments)
 	case "Fault.kind":
-		return oneOf(fault.Kinds()...)
+		return oneOf(faultKinds()...)
 	case "Fault.first":
 		return whole(1, 100, "1")
 	case "Fault.intent":
 		return whole(1, MaxIntents, "17")
 	case "Fault.from":
 		return duration(0, "1s")
-	case "Fault.status":
-		return whole(400, 599, "503")
-	case "Fault.retry-after":
-		return wholeSeconds(duration(time.Second, "1s"))
-	case "Fault.every", "Fault.after":
-		return duration(ms, "100ms")
-	case "Fault.point":
-		return oneOf(fault.Points()...)
 	default:
 		return nil
 	}

@@ -37,10 +37,10 @@ func TestTheEndOfARoundWaitsForWorkOrCountsWhatItCutsOff(t *testing.T) {
 		created     int
 		unfinished  map[int]int
 	}{
-		"a single round waits for a delay":  {lane.Finish, short, 0, server.DrainRound, 1, nil},
-		"the lab cuts a delay off":          {lane.Finish, long, 0, server.DrainWork, 0, map[int]int{7: 1}},
-		"the lab waits for work":            {lane.Finish, 0, short, server.DrainWork, 1, nil},
-		"the seal cuts work off":            {lane.Finish, 0, long, server.ReadTally, 0, map[int]int{7: 1}},
+		"a single round waits for a delay": {lane.Finish, short, 0, server.DrainRound, 1, nil},
+		"the lab cuts a delay off":         {lane.Finish, long, 0, server.DrainWork, 0, map[int]int{7: 1}},
+		"the lab waits for work":           {lane.Finish, 0, short, server.DrainWork, 1, nil},
+		"the seal cuts work off":           {lane.Finish, 0, long, server.ReadTally, 0, map[int]int{7: 1}},
 		"abandoned work is not unfinished": {lane.Abandon, long, 0, server.DrainWork, 0, nil},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -60,5 +60,5 @@ func (h faultHost) Reset() {
 }
 
 func (faultHost) WriteError(w http.ResponseWriter, status int) {
-	shop.StatusProblem(status, "a status fault gave this answer").Answer().Write(w)
+	shop.StatusProblem(status, fault.StatusDetail).Answer().Write(w)
 }

@@ -21,9 +21,9 @@ const post = "POST /work"
 // worker is a service that spends the lane's work, and answers with the attempt's path.
 type worker struct{ settings lane.Orders }
 
-func (w worker) OnCancel() lane.OnCancel            { return w.settings.OnCancel }
-func (worker) Open(context.Context) error           { return nil }
-func (worker) Settle(context.Context, *lane.Claims) {}
+func (w worker) OnCancel() lane.OnCancel             { return w.settings.OnCancel }
+func (worker) Open(context.Context) error            { return nil }
+func (worker) Settle(context.Context, *lane.Claims)  {}
 func (worker) Release(context.Context, string) error { return nil }
 
 func (w worker) work(ctx context.Context, r *server.Request) shop.Answer {
@@ -46,7 +46,9 @@ func control(t *testing.T, c servertest.Caller, route string) tally.Tally {
 	return servertest.Decode[tally.Tally](t, c.Auditor().Want(http.StatusOK, route, ""))
 }
 
-func exactly(d time.Duration) lane.Latency { return lane.Latency{P50: lane.Duration(d), P99: lane.Duration(d)} }
+func exactly(d time.Duration) lane.Latency {
+	return lane.Latency{P50: lane.Duration(d), P99: lane.Duration(d)}
+}
 
 func faultOf(kind fault.Kind, action fault.Action) lane.Fault {
 	f := lane.NewFault(shop.Orders, kind)

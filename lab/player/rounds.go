@@ -121,7 +121,7 @@ func (p *Player) plan(cancel context.CancelFunc) *playing {
 	s.Seed += lane.Seed(next.number - 1)
 	if left := time.Until(p.outageUntil).Round(10 * time.Millisecond); left > 0 && hasRoomForOutage(&s) {
 		outage := lane.NewFault(shop.Orders, fault.Status)
-		outage.Status, outage.Until = http.StatusServiceUnavailable, lane.Limit(left)
+		outage.Action, outage.Until = fault.StatusAction{Status: http.StatusServiceUnavailable}, lane.Limit(left)
 		first := []lane.Fault{outage} // the first that is drawn acts
 		next.outage, s.Faults, s.Lanes = true, slices.Concat(first, s.Faults), slices.Clone(s.Lanes)
 		for i := range s.Lanes {
