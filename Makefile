@@ -39,7 +39,10 @@ SEEDS ?= 10
 CASES ?= 100
 LESSON_TESTS := go test -count=1 -timeout 2h -tags lessons ./e2e
 
-.PHONY: test-bite test-seeds test-random
+.PHONY: test-examples test-bite test-seeds test-random
+
+test-examples: ## Run the example clients on every lesson
+	$(LESSON_TESTS) -parallel 2 -run '^TestEveryLessonJudgesTheExamples'
 
 test-bite: ## Show that each lesson fails once its wrong lanes are cured
 	$(LESSON_TESTS) -run '^TestEveryLessonFails'

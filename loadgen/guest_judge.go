@@ -98,7 +98,7 @@ func (c guestCall) whyDuplicated(orders lane.Orders) (cause string, excused bool
 	}
 	switch {
 	case c.resent:
-		return "An attempt that had placed the order was sent again, and not under the same key.", false
+		return "Its attempts did not share one key, so a repeat looked like a new order.", false
 	case c.lost || flaw == "":
 		return "The gateway's record does not show why.", flaw != ""
 	case c.Count == 1:
