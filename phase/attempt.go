@@ -5,76 +5,111 @@ import (
 	"net/http"
 	"net/http/httptrace"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"go.opentelemetry.io/otel/trace"
 )
 
-// An attempt is the state of one RoundTrip. Its parts are held by value, so
-// that they cost one allocation together. Times are offsets from start.
+// An attempt is the state of one RoundTrip. Times are offsets from start.
 type attempt struct {
 	transport *Transport
 	caller    context.Context
 	call      Call
-	left      <-chan struct{} // the caller's Done
 	limits    Limits
 	span      trace.Span // the caller's, if it is sampled; otherwise nil
 	start     time.Time
 	deadline  time.Duration // the caller's, or never
 
-	wire    *tripwire
-	hooks   httptrace.ClientTrace
-	request http.Request
-	body    body
+	request      http.Request            // the copy that net/http sends
+	cancel       context.CancelCauseFunc // ends that copy's context
+	hooks        httptrace.ClientTrace
+	body         body
+	wroteHeaders atomic.Bool // on the latest connection
+	wroteAll     atomic.Bool // the whole request; known only if sampled
+	answered     atomic.Bool // the first byte of a response has come
+	reported     sync.Once
 
-	mu       sync.Mutex
-	current  int              // the running phase
-	stamps   [5]time.Duration // when each phase began; after the last of them, the end
-	reading  time.Duration    // when the pending Read began, or never
-	unwatch  func() bool      // stops watching the caller's context
-	opened   *conn            // the connection that this attempt dialed
-	conn     *conn            // the connection in use
-	dialing  bool             // a dial began for this attempt
-	usedOwn  bool             // it used the connection that it dialed
-	reused   bool             // its first connection came from the pool
-	wrote    bool             // the whole request was written; known only if sampled
-	drained  bool             // the answer was read to its end
-	ended    bool
-	err      *Error
-	evidence *tcpEvidence // nil unless a traced attempt was stopped on a TCP socket
+	mu           sync.Mutex
+	current      int              // the running phase
+	stamps       [5]time.Duration // when each phase began; after the last of them, the end
+	reading      time.Duration    // when the pending Read began, or never
+	timer        *time.Timer
+	timerAt      time.Duration // when timer fires, or never
+	stopWatching func() bool   // stops watching the caller's context
+	proxyScheme  string        // empty without a proxy
+	cancelDial   func()        // nil until a dial begins
+	dialed       *conn         // the connection that this attempt opened
+	conn         *conn         // the connection in use
+	multiplexed  bool          // conn speaks HTTP/2
+	usedDialed   bool          // it used the connection that it opened
+	reused       bool          // it used only connections from the pool
+	resent       bool          // it wrote the request on an earlier connection too
+	ended        bool
+	err          *Error
+	evidence     *tcpEvidence // nil unless a traced attempt was stopped on a TCP socket
+}
 
-	reported sync.Once
+type attemptKey struct{}
+
+func attemptFrom(ctx context.Context) *attempt {
+	a, _ := ctx.Value(attemptKey{}).(*attempt)
+	return a
 }
 
 func (t *Transport) begin(req *http.Request) *attempt {
-	a := &attempt{transport: t, caller: req.Context(), limits: t.config.Limits, deadline: never, reading: never}
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	a.takeTripwire()
-	a.start = time.Now() // any alarm that is later than this finds its owner
+	a := &attempt{
+		transport: t, caller: req.Context(), limits: t.config.Limits, start: time.Now(),
+		deadline: never, reading: never, timerAt: never,
+	}
 	if call, _ := a.caller.Value(callKey{}).(*Call); call != nil {
 		a.call = *call
 	}
 	if a.call.Limits != nil {
 		a.limits = *a.call.Limits
 	}
+	if a.limits.Connect <= 0 {
+		a.limits.Connect = defaultConnectLimit
+	}
 	if span := trace.SpanFromContext(a.caller); span.SpanContext().IsSampled() {
 		a.span = span
-		a.hooks.WroteRequest = a.wroteRequest
 	}
-	a.hooks.GotConn = a.gotConn
-	a.request = *req.WithContext(httptrace.WithClientTrace(detached{a}, &a.hooks))
-	if a.call.BeforeSend != nil {
-		a.request.Header = req.Header.Clone()
-	}
-	forbidResend(&a.request, t.config.HTTP2)
+	a.copyRequest(req)
 	t.pool.waiting.Add(1)
+
+	a.mu.Lock()
+	defer a.mu.Unlock()
 	a.watchCaller()
 	if a.running(0) {
-		a.arm(0)
+		a.setTimer(0)
 	}
 	return a
 }
+
+// copyRequest makes the request that net/http sends. Its context does not end with
+// the caller's: the attempt passes that on, after it has read the socket's TCP figures.
+func (a *attempt) copyRequest(req *http.Request) {
+	a.hooks.GotConn = a.gotConn
+	if a.span != nil {
+		a.hooks.WroteRequest = func(info httptrace.WroteRequestInfo) { a.wroteAll.Store(info.Err == nil) }
+	}
+	if isHTTPS(req) {
+		a.hooks.TLSHandshakeDone = a.handshakeDone
+	}
+	if a.transport.mayUseHTTP2 {
+		a.hooks.WroteHeaders = func() { a.wroteHeaders.Store(true) }
+		a.hooks.GotFirstResponseByte = func() { a.answered.Store(true) }
+	}
+	ctx := context.WithValue(context.WithoutCancel(a.caller), attemptKey{}, a)
+	ctx, a.cancel = context.WithCancelCause(httptrace.WithClientTrace(ctx, &a.hooks))
+	a.request = *req.WithContext(ctx)
+	a.request.GetBody = nil // so that net/http cannot send the body again
+	if a.call.BeforeSend != nil {
+		a.request.Header = req.Header.Clone()
+	}
+}
+
+func isHTTPS(req *http.Request) bool { return req.URL != nil && req.URL.Scheme == "https" }
 
 func (a *attempt) now() time.Duration { return time.Since(a.start) }
 
@@ -83,12 +118,10 @@ func (a *attempt) enter(phase int) bool {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	now := a.now()
-	if !a.running(now) {
-		return false
+	if a.running(now) {
+		a.advance(phase, now)
 	}
-	a.dialing = a.dialing || phase == connect
-	a.advance(phase, now)
-	return true
+	return !a.ended
 }
 
 // advance never goes back, because a dial can start after its attempt has been
@@ -98,47 +131,45 @@ func (a *attempt) advance(phase int, now time.Duration) {
 		a.current++
 		a.stamps[a.current] = now
 	}
-	a.arm(now)
+	a.setTimer(now)
 }
 
 // gotConn runs on RoundTrip's goroutine, before anything is written.
 func (a *attempt) gotConn(info httptrace.GotConnInfo) {
-	if first := a.take(ownConn(info.Conn)); first && a.call.BeforeSend != nil {
+	c, multiplexed := a.transport.identify(info.Conn)
+	c.markReady()
+	if first := a.useConn(c, multiplexed); first && a.call.BeforeSend != nil {
 		a.call.BeforeSend(a.request.Header)
 	}
 }
 
-// take records the connection, and reports whether the first send begins.
-func (a *attempt) take(c *conn) bool {
+// useConn records the connection, and reports whether the first send begins.
+func (a *attempt) useConn(c *conn, multiplexed bool) bool {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	now := a.now()
-	if !a.running(now) {
-		// net/http may write the request before it sees the cancellation. Over
-		// HTTP/1.1 the connection is lost anyway, so close it before that.
-		if !c.multiplexed {
+	now, first := a.now(), a.conn == nil
+	if a.running(now) && !first {
+		a.checkResend(c, now)
+	}
+	if a.ended {
+		// HTTP/2 looks at the canceled context before it writes. HTTP/1.1 may write
+		// first, and gives up the connection anyway, so close it now.
+		if !multiplexed {
 			_ = c.Close()
-		} else if a.err != nil {
-			a.err.Sent = true
 		}
 		return false
 	}
-	first := a.conn == nil
 	a.transport.pool.move(a.conn, c)
-	a.conn, a.wrote = c, false
+	a.conn, a.multiplexed = c, multiplexed
+	a.wroteHeaders.Store(false)
+	a.wroteAll.Store(false)
 	a.advance(server, now)
-	if c == a.opened {
-		a.usedOwn = true
+	if c == a.dialed {
+		a.usedDialed, a.reused = true, false
 	} else if first {
 		// If a dial lost to a connection that came free, it was all a wait for the pool.
 		a.reused = true
 		a.stamps[connect] = now
 	}
 	return first
-}
-
-func (a *attempt) wroteRequest(info httptrace.WroteRequestInfo) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	a.wrote = info.Err == nil
 }

@@ -20,7 +20,7 @@ func (b *body) Read(p []byte) (int, error) {
 		return 0, b.finalError()
 	}
 	n, err := b.source.Read(p)
-	if !a.endRead(err == io.EOF, err) {
+	if !a.endRead(err) {
 		// Bytes that came too late are withheld: a decoder that needs no more
 		// would never see the error.
 		return 0, b.finalError()
@@ -75,13 +75,13 @@ func (a *attempt) beginRead() bool {
 		return false
 	}
 	a.reading = now
-	a.arm(now)
+	a.setTimer(now)
 	return true
 }
 
 // endRead stops the idle clock, and ends the attempt if the body is whole or
 // has failed. It reports whether the read came in time.
-func (a *attempt) endRead(whole bool, err error) bool {
+func (a *attempt) endRead(err error) bool {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	now := a.now()
@@ -89,10 +89,10 @@ func (a *attempt) endRead(whole bool, err error) bool {
 		return false
 	}
 	a.reading = never
-	if whole {
-		a.settle(now, nil)
+	if err == io.EOF {
+		a.end(now, nil)
 	} else if err != nil {
-		a.settle(now, err)
+		a.end(now, &Error{Err: err})
 	}
 	return true
 }

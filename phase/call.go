@@ -25,7 +25,7 @@ type Call struct {
 type Result struct {
 	Durations [4]time.Duration // in the order of Phases
 	Reached   int              // how many phases began
-	Reused    bool             // it used a connection that it did not open
+	Reused    bool             // it used a connection, and none that it opened
 	Dialed    bool             // it used a connection that it opened
 	Err       *Error           // nil if the body was read to its end, or closed in time
 }

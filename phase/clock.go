@@ -43,21 +43,12 @@ func (a *attempt) running(now time.Duration) bool {
 	case own.at <= now && own.at <= a.deadline:
 		a.end(now, &Error{Clock: own.clock, Limit: own.limit, Err: context.DeadlineExceeded})
 	case a.deadline <= now:
-		<-a.left // overdue, and only then is the cause known
+		<-a.caller.Done() // overdue, and only then is the cause known
 		a.end(now, a.callersError())
-	case closed(a.left):
+	case a.caller.Err() != nil:
 		a.end(now, a.callersError())
 	}
 	return !a.ended
-}
-
-func closed(done <-chan struct{}) bool {
-	select {
-	case <-done:
-		return true
-	default:
-		return false
-	}
 }
 
 func (a *attempt) callersError() *Error {
@@ -75,19 +66,26 @@ func (a *attempt) callersError() *Error {
 }
 
 func (a *attempt) watchCaller() {
-	if a.left = a.caller.Done(); a.left == nil {
+	if a.caller.Done() == nil {
 		return
 	}
 	if deadline, ok := a.caller.Deadline(); ok {
 		a.deadline = deadline.Sub(a.start)
 	}
-	a.unwatch = context.AfterFunc(a.caller, a.wire.wake)
+	a.stopWatching = context.AfterFunc(a.caller, a.wake)
 }
 
-// arm makes the attempt wake no later than its next expiry.
-func (a *attempt) arm(now time.Duration) {
-	if at := a.nextExpiry().at; at != never {
-		a.wire.wakeBy(a.start.Add(at), a.start.Add(now))
+// setTimer makes the attempt wake no later than its next expiry. A timer that
+// is too early is left alone: wake sets it again.
+func (a *attempt) setTimer(now time.Duration) {
+	at := a.nextExpiry().at
+	if at >= a.timerAt {
+		return
+	}
+	if a.timerAt = at; a.timer == nil {
+		a.timer = time.AfterFunc(at-now, a.wake)
+	} else {
+		a.timer.Reset(at - now)
 	}
 }
 
@@ -96,7 +94,8 @@ func (a *attempt) wake() {
 	a.mu.Lock()
 	now := a.now()
 	if a.running(now) {
-		a.arm(now)
+		a.timerAt = never
+		a.setTimer(now)
 	}
 	// Until the headers come, RoundTrip is waiting and will report. After
 	// that, nobody may ever touch the body again.

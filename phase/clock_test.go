@@ -24,7 +24,9 @@ func (s *script) RoundTrip(req *http.Request) (*http.Response, error) {
 	a := attemptFrom(req.Context())
 	if s.lateTimer {
 		a.mu.Lock()
-		a.wire.owner.Store(nil) // so nothing wakes it
+		a.timer.Stop() // so that nothing wakes it
+		a.timerAt = 0
+		a.stopWatching()
 		a.mu.Unlock()
 	}
 	time.Sleep(s.pool)
@@ -42,23 +44,11 @@ func (s *script) Read([]byte) (int, error) {
 	return 1, nil
 }
 
-// A stage is a transport that plays one script after another.
-type stage struct {
-	transport *Transport
-	script    script
-}
-
-func newStage() *stage {
-	s := new(stage)
-	s.transport = NewTransport(Config{Wrap: func(*http.Transport) http.RoundTripper { return &s.script }})
-	return s
-}
-
-func (s *stage) play(ctx context.Context, next script, limits Limits) (result Result) {
-	s.script = next
+func play(ctx context.Context, s script, limits Limits) (result Result) {
+	transport := NewTransport(Config{Wrap: func(*http.Transport) http.RoundTripper { return &s }})
 	ctx = WithCall(ctx, &Call{Limits: &limits, Done: func(r Result) { result = r }})
 	req, _ := http.NewRequestWithContext(ctx, http.MethodGet, "http://localhost", nil)
-	if resp, err := s.transport.RoundTrip(req); err == nil {
+	if resp, err := transport.RoundTrip(req); err == nil {
 		_, _ = io.Copy(io.Discard, resp.Body)
 		_ = resp.Body.Close()
 	}
@@ -80,8 +70,6 @@ func TestTheEarliestLimitIsBlamedWhetherOrNotTheTimerRuns(t *testing.T) {
 			BodyIdle: seconds("BodyIdle", 20) + 4, Attempt: seconds("Attempt", 60) + 5,
 		}
 		deadline := seconds("deadline", 60) + 6
-		// An earlier attempt leaves its timer behind, to fire before, during or after this one.
-		earlier, pause := Limits{Server: seconds("earlier", 60)}, seconds("pause", 20)
 
 		headers := s.pool + s.server
 		end := headers + 3*s.gap
@@ -99,12 +87,9 @@ func TestTheEarliestLimitIsBlamedWhetherOrNotTheTimerRuns(t *testing.T) {
 		consider(0, end, deadline, ClockDeadline)
 
 		rapid.SyncTest(t, func(t *rapid.T) {
-			stage := newStage()
-			stage.play(context.Background(), script{}, earlier)
-			time.Sleep(pause)
 			ctx, cancel := WithDeadline(context.Background(), deadline)
 			defer cancel()
-			result := stage.play(ctx, s, limits)
+			result := play(ctx, s, limits)
 			got := Error{}
 			if result.Err != nil {
 				got = *result.Err
@@ -122,7 +107,7 @@ func TestTheEarliestLimitIsBlamedWhetherOrNotTheTimerRuns(t *testing.T) {
 
 func TestATrickleNeverTripsTheIdleClock(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		result := newStage().play(t.Context(), script{gap: time.Second, bytes: 100}, Limits{BodyIdle: 2 * time.Second})
+		result := play(t.Context(), script{gap: time.Second, bytes: 100}, Limits{BodyIdle: 2 * time.Second})
 		if result.Err != nil || result.Durations[bodyRead] != 100*time.Second {
 			t.Fatalf("got %+v", result)
 		}

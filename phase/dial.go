@@ -6,56 +6,69 @@ import (
 	"net"
 )
 
-// net/http lets a dial and its handshake outlive the request, holding a place
-// in the pool. Both are done here, so that they end with their attempt.
-
-func (t *Transport) dialPlain(ctx context.Context, network, addr string) (net.Conn, error) {
-	return t.dial(ctx, network, addr, func(_ context.Context, c *conn) (net.Conn, error) {
-		c.multiplexed = t.config.HTTP2
-		return c, nil
-	})
-}
-
-func (t *Transport) dialTLS(ctx context.Context, network, addr string) (net.Conn, error) {
-	return t.dial(ctx, network, addr, func(ctx context.Context, c *conn) (net.Conn, error) {
-		config := t.base.TLSClientConfig.Clone()
-		if config == nil {
-			config = new(tls.Config)
-		}
-		if config.ServerName == "" {
-			config.ServerName, _, _ = net.SplitHostPort(addr) // the dial has accepted addr
-		}
-		secured := tls.Client(c, config)
-		if err := secured.HandshakeContext(ctx); err != nil {
-			_ = c.Close()
+// dial opens a connection, on which net/http may then set up a tunnel and TLS.
+// All of that holds a place in the pool, so it is stopped at the Connect limit,
+// or when its attempt fails while waiting for it. If the attempt gets another
+// connection first, the dial goes on and joins the pool.
+func (t *Transport) dial(ctx context.Context, network, addr string) (net.Conn, error) {
+	a := attemptFrom(ctx)
+	if a == nil { // a wrapper's own request
+		raw, err := t.config.Dial(ctx, network, addr)
+		if err != nil {
 			return nil, err
 		}
-		c.multiplexed = secured.ConnectionState().NegotiatedProtocol == "h2"
-		return secured, nil
-	})
-}
-
-func (t *Transport) dial(ctx context.Context, network, addr string,
-	prepare func(context.Context, *conn) (net.Conn, error),
-) (net.Conn, error) {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	a := attemptFrom(ctx)
-	if a != nil {
-		if !a.enter(connect) {
-			return nil, context.Canceled
-		}
-		defer context.AfterFunc(a.wire.ctx, cancel)()
+		return t.pool.add(raw), nil
+	}
+	a.enter(connect)
+	// With a deadline, a net.Dialer shares the time among the addresses of a name.
+	ctx, cancel := context.WithTimeout(ctx, a.limits.Connect)
+	if !a.beginDial(cancel) {
+		cancel()
+		return nil, context.Canceled
 	}
 	raw, err := t.config.Dial(ctx, network, addr)
-	if err != nil {
+	if raw == nil || err != nil {
+		cancel()
 		return nil, err
 	}
 	c := t.pool.add(raw)
-	if a != nil {
-		a.mu.Lock()
-		a.opened = c
-		a.mu.Unlock()
+	keepOpen := context.AfterFunc(ctx, func() { _ = c.Close() })
+	c.onReady = func() { keepOpen(); cancel() }
+	a.endDial(c)
+	return c, nil
+}
+
+// beginDial reports whether the dial is still wanted.
+func (a *attempt) beginDial(cancel func()) bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.cancelDial = cancel
+	return !a.ended || a.conn != nil
+}
+
+// endDial records the new connection, and what must happen before it is ready.
+// No hook follows the setup of an https or SOCKS proxy for an http URL. Such a
+// connection counts as ready when it is first used.
+func (a *attempt) endDial(c *conn) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.dialed = c
+	switch https := isHTTPS(&a.request); {
+	case https && a.proxyScheme == "https":
+		c.handshakesLeft = 2
+	case https:
+		c.handshakesLeft = 1
+	case a.proxyScheme == "" || a.proxyScheme == "http":
+		c.markReady()
 	}
-	return prepare(ctx, c)
+}
+
+func (a *attempt) handshakeDone(_ tls.ConnectionState, err error) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if c := a.dialed; c != nil && err == nil {
+		if c.handshakesLeft--; c.handshakesLeft == 0 {
+			c.markReady()
+		}
+	}
 }

@@ -7,36 +7,39 @@ import "time"
 func (a *attempt) end(now time.Duration, err *Error) {
 	a.ended = true
 	a.stamps[a.current+1] = now
+	var cause error
 	if err != nil {
+		stopped := err.Clock != "" || err.Canceled
 		err.Phase = Phases()[a.current]
-		err.Sent = a.current >= server
-		a.err = err
-		if a.span != nil && a.conn != nil && (err.Timeout() || err.Canceled) {
-			a.evidence = a.conn.evidence(a.wrote)
+		err.Sent = a.current >= server && (stopped || !a.unprocessed(err.Err))
+		a.err, cause = err, err
+		if stopped && a.span != nil && a.conn != nil {
+			a.evidence = a.conn.evidence(a.wroteAll.Load())
 		}
 	}
 	a.transport.pool.leave(a.conn)
-	if a.unwatch != nil {
-		a.unwatch()
+	if a.stopWatching != nil {
+		a.stopWatching()
 	}
-	// After a whole answer, only a dial or an HTTP/2 upload can still be at work.
-	a.releaseTripwire(!a.drained || a.dialing || a.conn == nil || a.conn.multiplexed)
+	if a.timer != nil {
+		a.timer.Stop()
+	}
+	if a.conn == nil && a.cancelDial != nil {
+		a.cancelDial()
+	}
+	a.cancel(cause)
 }
 
-// settle ends a running attempt with failure, or with a whole answer if that is nil.
-func (a *attempt) settle(now time.Duration, failure error) {
-	if a.drained = failure == nil; a.drained {
-		a.end(now, nil)
-	} else {
-		a.end(now, &Error{Err: failure})
-	}
-}
-
-// finish settles the attempt, unless something else has ended it first, and concludes it.
+// finish ends the attempt, unless something else has ended it first, and concludes it.
+// failure is nil for a whole answer.
 func (a *attempt) finish(failure error) error {
+	var err *Error
+	if failure != nil {
+		err = &Error{Err: failure}
+	}
 	a.mu.Lock()
 	if now := a.now(); a.running(now) {
-		a.settle(now, failure)
+		a.end(now, err)
 	}
 	a.mu.Unlock()
 	return a.conclude()
@@ -69,7 +72,7 @@ func (a *attempt) report() {
 }
 
 func (a *attempt) result() Result {
-	result := Result{Reached: a.current + 1, Reused: a.reused, Dialed: a.usedOwn, Err: a.err}
+	result := Result{Reached: a.current + 1, Reused: a.reused, Dialed: a.usedDialed, Err: a.err}
 	for i := range result.Reached {
 		result.Durations[i] = a.stamps[i+1] - a.stamps[i]
 	}

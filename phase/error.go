@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"net/http"
 	"time"
 )
 
@@ -20,13 +21,13 @@ type Error struct {
 	// come from WithDeadline, it is what was left when the attempt began.
 	Limit    time.Duration
 	Canceled bool  // the caller gave up; Err is the context's cause
-	Sent     bool  // false only if the server certainly saw nothing of the request
-	Err      error // for a timeout, it matches context.DeadlineExceeded
+	Sent     bool  // false only if the server certainly did nothing with the request
+	Err      error // if a limit fired, it matches context.DeadlineExceeded
 }
 
 func (e *Error) Error() string {
 	switch {
-	case e.Timeout():
+	case e.Clock != "":
 		return fmt.Sprintf("timeout in %s: %s limit of %v", e.Phase, e.Clock, e.Limit)
 	case e.Canceled:
 		return fmt.Sprintf("canceled in %s: %v", e.Phase, e.Err)
@@ -37,11 +38,25 @@ func (e *Error) Error() string {
 
 func (e *Error) Unwrap() error { return e.Err }
 
-// Is makes a canceled attempt match [context.Canceled], whatever its cause.
-func (e *Error) Is(target error) bool { return e.Canceled && target == context.Canceled }
+// Is makes a canceled attempt match [context.Canceled], whatever its cause, and
+// an https request to a plain HTTP server match [http.ErrSchemeMismatch].
+func (e *Error) Is(target error) bool {
+	if target == http.ErrSchemeMismatch {
+		record, ok := errors.AsType[tls.RecordHeaderError](e.Err)
+		return ok && string(record.RecordHeader[:]) == "HTTP/"
+	}
+	return e.Canceled && target == context.Canceled
+}
 
-// Timeout reports whether a limit fired.
-func (e *Error) Timeout() bool { return e.Clock != "" }
+// Timeout reports whether a limit fired, or something beneath the transport
+// timed out, such as the resolver. Only a limit sets Clock.
+func (e *Error) Timeout() bool {
+	beneath, ok := errors.AsType[net.Error](e.Err)
+	return e.Clock != "" || (ok && !e.Canceled && beneath.Timeout())
+}
+
+// Temporary is the same as Timeout. It makes an Error a [net.Error].
+func (e *Error) Temporary() bool { return e.Timeout() }
 
 // The values of [Error.ErrorType].
 const (
@@ -58,10 +73,12 @@ const (
 // ErrorType names the kind of failure. otelhttp takes error.type from it.
 func (e *Error) ErrorType() string {
 	switch {
-	case e.Timeout():
+	case e.Clock != "":
 		return TypeTimeout
 	case e.Canceled:
 		return TypeCanceled
+	case !e.Sent && (holds[*tls.CertificateVerificationError](e.Err) || clientCertificateRefused(e.Err)):
+		return TypeCertificate
 	case e.Phase == PoolWait:
 		return TypeInvalidRequest
 	case e.Phase == Server:
@@ -70,8 +87,6 @@ func (e *Error) ErrorType() string {
 		return TypeBodyCut
 	case holds[*net.DNSError](e.Err):
 		return TypeDNS
-	case holds[*tls.CertificateVerificationError](e.Err):
-		return TypeCertificate
 	default:
 		return TypeConnectFailed
 	}

@@ -18,7 +18,7 @@ type Phase string
 // The phases, in the order in which an attempt passes through them.
 const (
 	PoolWait Phase = "pool-wait" // waiting for a free connection, or for room to open one
-	Connect  Phase = "connect"   // DNS, TCP and TLS; of zero length on a reused connection
+	Connect  Phase = "connect"   // DNS, TCP, a proxy's tunnel and TLS; of zero length on a reused connection
 	Server   Phase = "server"    // sending the request, and waiting for the final headers
 	BodyRead Phase = "body-read" // from the headers to the end of the body
 )
@@ -45,7 +45,7 @@ const (
 	ClockDeadline Clock = "deadline" // the deadline of the request's context
 )
 
-// Limits bound an attempt. Zero means no limit.
+// Limits bound an attempt. Zero means no limit, except that Connect is then 30 seconds.
 type Limits struct {
 	// Attempt covers all four phases together.
 	Attempt time.Duration

@@ -1,7 +1,9 @@
 package phase
 
 import (
+	"crypto/tls"
 	"net"
+	"net/http"
 	"sync/atomic"
 )
 
@@ -53,10 +55,26 @@ func (p *poolCounts) leave(c *conn) {
 // A conn is a connection that its pool counts.
 type conn struct {
 	net.Conn
-	pool        *poolCounts // nil for a connection that a wrapper opened
-	multiplexed bool        // it speaks HTTP/2
-	attempts    atomic.Int32
-	closed      atomic.Bool
+	pool           *poolCounts // nil for a connection that a wrapper opened
+	handshakesLeft int         // guarded by the lock of the attempt that dialed
+	onReady        func()      // lifts the limits of its dial; may be nil
+	attempts       atomic.Int32
+	ready, closed  atomic.Bool
+}
+
+// markReady says that the connection's tunnel and TLS, if any, are set up.
+func (c *conn) markReady() {
+	if !c.ready.Swap(true) && c.onReady != nil {
+		c.onReady()
+	}
+}
+
+// CloseWrite lets the caller half-close a connection after a 101 upgrade.
+func (c *conn) CloseWrite() error {
+	if half, ok := c.Conn.(interface{ CloseWrite() error }); ok {
+		return half.CloseWrite()
+	}
+	return http.ErrNotSupported
 }
 
 func (c *conn) Close() error {
@@ -66,13 +84,17 @@ func (c *conn) Close() error {
 	return c.Conn.Close()
 }
 
-// ownConn finds the conn beneath what net/http reports.
-func ownConn(reported net.Conn) *conn {
-	if c, ok := beneath[*conn](reported); ok {
-		return c
+// identify finds the conn beneath what net/http reports, and whether it speaks HTTP/2.
+func (t *Transport) identify(reported net.Conn) (c *conn, multiplexed bool) {
+	c, ours := beneath[*conn](reported)
+	if !ours {
+		// Others may share a connection of unknown origin, so it is never closed here.
+		return &conn{Conn: reported}, true
 	}
-	// Others may share a connection of unknown origin, so it is never closed here.
-	return &conn{Conn: reported, multiplexed: true}
+	if secured, ok := reported.(*tls.Conn); ok {
+		return c, t.mayUseHTTP2 && secured.ConnectionState().NegotiatedProtocol == "h2"
+	}
+	return c, t.config.HTTP2
 }
 
 // beneath unwraps c, as one does a [crypto/tls.Conn], until it finds a T.

@@ -2,54 +2,87 @@ package phase
 
 import (
 	"errors"
-	"io"
+	"net"
 	"net/http"
 	"net/url"
 	"strings"
+	"time"
 )
 
-var errResend = errors.New("the pooled connection was closed before an answer came")
+// net/http repeats some requests by itself. Taking GetBody away stops that for
+// a request with a body. The hooks in this file stop it for one without.
 
-// forbidResend changes req so that net/http cannot rewind it. That does not
-// cover a request without a body over HTTP/1.1, which refuseResends stops.
-//
-// HTTP/2 still repeats a GET, HEAD or OPTIONS whose stream the server refused:
-// a stand-in body would stop that, but some servers reject one on those methods.
-func forbidResend(req *http.Request, http2 bool) {
-	req.GetBody = nil
-	if !http2 || hasBody(req) {
-		return
-	}
-	switch req.Method {
-	case "", http.MethodGet, http.MethodHead, http.MethodOptions:
-	default:
-		req.Body = io.NopCloser(strings.NewReader(""))
-	}
-}
+var (
+	errConnClosed    = errors.New("the pooled connection was closed before an answer came")
+	errStreamClosed  = errors.New("the server closed the stream before an answer came")
+	errStreamRefused = errors.New("the server refused the stream")
+)
 
 func hasBody(req *http.Request) bool { return req.Body != nil && req.Body != http.NoBody }
 
 type proxyFunc = func(*http.Request) (*url.URL, error)
 
-// refuseResends wraps an [http.Transport]'s Proxy, the only hook that runs
-// before each of its sends and can veto one without costing a connection.
-func refuseResends(proxy proxyFunc) proxyFunc {
-	return func(req *http.Request) (*url.URL, error) {
-		if !hasBody(req) && attemptFrom(req.Context()).sentOverHTTP1() {
-			return nil, errResend
+// beforeEachSend wraps an [http.Transport]'s Proxy, the only hook that runs before
+// each send over HTTP/1.1 and can stop one without costing a connection.
+func beforeEachSend(proxy proxyFunc) proxyFunc {
+	return func(req *http.Request) (via *url.URL, err error) {
+		if proxy != nil {
+			via, err = proxy(req)
 		}
-		if proxy == nil {
-			return nil, nil
+		a := attemptFrom(req.Context())
+		if a == nil {
+			return via, err
 		}
-		return proxy(req)
+		a.mu.Lock()
+		defer a.mu.Unlock()
+		if a.conn != nil && !a.multiplexed && !hasBody(req) {
+			return nil, errConnClosed
+		}
+		if via != nil {
+			a.proxyScheme = via.Scheme
+		}
+		return via, err
 	}
 }
 
-func (a *attempt) sentOverHTTP1() bool {
-	if a == nil {
+// checkResend runs when an attempt is given a further connection, next. HTTP/2
+// does that after REFUSED_STREAM and GOAWAY, but also after PROTOCOL_ERROR, which
+// may follow an effect. Only after the first of them can the connection be the same.
+func (a *attempt) checkResend(next *conn, now time.Duration) {
+	switch {
+	case a.multiplexed && !a.wroteHeaders.Load(): // nothing was sent
+	case !a.multiplexed || hasBody(&a.request) || a.answered.Load() || onlyReads(a.request.Method):
+		a.resent = true // by a wrapper's choice, or with no harm
+	case next == a.conn:
+		a.end(now, &Error{Err: errStreamRefused})
+	default:
+		a.end(now, &Error{Err: errStreamClosed})
+	}
+}
+
+func onlyReads(method string) bool {
+	return method == "" || method == http.MethodGet || method == http.MethodHead || method == http.MethodOptions
+}
+
+// unprocessed reports whether err proves that the server did nothing with a
+// request that had a connection. net/http gives HTTP/2's reasons only as text.
+func (a *attempt) unprocessed(err error) bool {
+	if a.current != server || a.resent || a.answered.Load() {
 		return false
 	}
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	return a.conn != nil && !a.conn.multiplexed
+	if reason, ok := strings.CutPrefix(err.Error(), "http2: Transport: cannot retry err ["); ok {
+		return strings.Contains(reason, "REFUSED_STREAM") || strings.Contains(reason, "graceful shutdown GOAWAY")
+	}
+	if a.multiplexed && (strings.HasSuffix(err.Error(), "client conn could not be established") ||
+		strings.HasSuffix(err.Error(), "cannot rewind body after connection loss")) {
+		return true // the connection closed before the request had a stream
+	}
+	// In TLS 1.3 a server judges the client's certificate after the client has begun to write.
+	return errors.Is(err, errStreamRefused) || clientCertificateRefused(err)
+}
+
+// clientCertificateRefused looks for the server's TLS alert, which has no exported type.
+func clientCertificateRefused(err error) bool {
+	alert, ok := errors.AsType[*net.OpError](err)
+	return ok && alert.Op == "remote error" && strings.Contains(alert.Err.Error(), "certificate")
 }

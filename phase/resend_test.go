@@ -1,14 +1,9 @@
 package phase_test
 
 import (
-	"context"
 	"errors"
-	"io"
-	"net"
 	"net/http"
 	"strings"
-	"sync"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -17,50 +12,33 @@ import (
 	"github.com/retrylab/retrylab/phase"
 )
 
-// Left to itself, net/http repeats a request whose stream was refused, if it can rewind the body.
-func TestAPostWhoseStreamIsRefusedIsNotSentAgain(t *testing.T) {
-	for name, body := range map[string]io.Reader{"with a body": strings.NewReader("x"), "without one": nil} {
+// Left to itself, net/http repeats each of these requests.
+func TestAPostThatHTTP2TurnsAwayIsSentOnceAndSaysIfItMayHaveHadAnEffect(t *testing.T) {
+	for name, c := range map[string]struct {
+		turnAway func(*http2.Framer, uint32) error
+		body     string
+		sent     bool
+	}{
+		"refused":               {refuseStream, "x", false},
+		"refused, empty":        {refuseStream, "", false},
+		"GOAWAY":                {goAway, "x", false},
+		"GOAWAY, empty":         {goAway, "", true}, // net/http does not tell it from the next
+		"PROTOCOL_ERROR, empty": {protocolError, "", true},
+		"PROTOCOL_ERROR":        {protocolError, "x", true},
+	} {
 		t.Run(name, func(t *testing.T) {
-			url, streams := refuseEveryStream(t)
+			t.Parallel()
+			url, streams := turnAwayFirstStream(t, c.turnAway)
 			transport := phase.NewTransport(phase.Config{HTTP2: true, Limits: phase.Limits{Attempt: 20 * time.Second}})
 			defer transport.CloseIdleConnections()
-			req, _ := http.NewRequestWithContext(t.Context(), http.MethodPost, url, body)
-			_, err := transport.RoundTrip(req) //nolint:bodyclose // no answer ever comes
-			if failure, ok := errors.AsType[*phase.Error](err); !ok || failure.Timeout() {
-				t.Errorf("got %v", err)
+			_, err := transport.RoundTrip(newRequest(t, http.MethodPost, url, strings.NewReader(c.body))) //nolint:bodyclose // no answer comes
+			failure, ok := errors.AsType[*phase.Error](err)
+			if !ok || failure.Timeout() {
+				t.Fatalf("got %v", err)
 			}
-			equal(t, "streams", streams.Load(), 1)
+			equal(t, "Sent", failure.Sent, c.sent)
+			equal(t, "the next attempt", outcome(transport, newRequest(t, http.MethodPost, url, nil)), "200 ")
+			equal(t, "streams of both attempts", streams.Load(), 2)
 		})
 	}
-}
-
-func refuseEveryStream(t *testing.T) (url string, streams *atomic.Int64) {
-	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	streams = new(atomic.Int64)
-	var serving sync.WaitGroup
-	t.Cleanup(func() { _ = listener.Close(); serving.Wait() })
-	serve := func(conn net.Conn) {
-		defer conn.Close()
-		// A failure of any of these shows in the next read.
-		_, _ = io.CopyN(io.Discard, conn, int64(len(http2.ClientPreface)))
-		framer := http2.NewFramer(conn, conn)
-		_ = framer.WriteSettings()
-		for frame, err := framer.ReadFrame(); err == nil; frame, err = framer.ReadFrame() {
-			if header := frame.Header(); header.Type == http2.FrameHeaders {
-				streams.Add(1)
-				_ = framer.WriteRSTStream(header.StreamID, http2.ErrCodeRefusedStream)
-			}
-		}
-	}
-	serving.Go(func() {
-		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
-			context.AfterFunc(t.Context(), func() { _ = conn.Close() })
-			serving.Go(func() { serve(conn) })
-		}
-	})
-	return "http://" + listener.Addr().String(), streams
 }

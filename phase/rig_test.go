@@ -4,10 +4,10 @@ import (
 	"context"
 	"errors"
 	"io"
-	"log"
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"testing"
 	"time"
 
@@ -21,7 +21,25 @@ import (
 	"github.com/retrylab/retrylab/phase"
 )
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+// net/http reads the proxy settings once in a process, so they are set before any test.
+// They never apply to a loopback address.
+func TestMain(m *testing.M) {
+	proxy := httptest.NewServer(http.HandlerFunc(serveAsProxy))
+	for name, value := range map[string]string{"HTTP_PROXY": proxy.URL, "HTTPS_PROXY": proxy.URL, "NO_PROXY": ".test"} {
+		_ = os.Setenv(name, value)
+	}
+	goleak.VerifyTestMain(closeAfter{m, proxy})
+}
+
+type closeAfter struct {
+	tests *testing.M
+	proxy *httptest.Server
+}
+
+func (c closeAfter) Run() int {
+	defer c.proxy.Close()
+	return c.tests.Run()
+}
 
 // short is for a limit that is meant to fire: what it bounds never finishes.
 const short = 30 * time.Millisecond
@@ -48,27 +66,13 @@ type rig struct {
 
 func newRig(t *testing.T, p protocol, config phase.Config) *rig {
 	r := &rig{t: t, spans: tracetest.NewSpanRecorder(), arrived: make(chan string, 1000)}
-	server := httptest.NewUnstartedServer(http.HandlerFunc(r.serve))
-	server.Config.ErrorLog = log.New(io.Discard, "", 0)
-	server.EnableHTTP2 = p.http2
-	if p.tls {
-		server.StartTLS()
-		config.TLS = server.Client().Transport.(*http.Transport).TLSClientConfig
-	} else {
-		server.Config.Protocols = new(http.Protocols)
-		server.Config.Protocols.SetHTTP1(!p.http2)
-		server.Config.Protocols.SetUnencryptedHTTP2(p.http2)
-		server.Start()
-	}
+	server := startServer(t, p, r.serve)
+	config.TLS = trusting(server)
 	config.HTTP2 = p.http2
 	r.url, r.transport = server.URL, phase.NewTransport(config)
 	provider := sdktrace.NewTracerProvider(sdktrace.WithSpanProcessor(r.spans))
 	r.traced = otelhttp.NewTransport(r.transport, otelhttp.WithTracerProvider(provider))
-	t.Cleanup(func() {
-		server.CloseClientConnections()
-		server.Close()
-		r.transport.CloseIdleConnections()
-	})
+	t.Cleanup(r.transport.CloseIdleConnections)
 	return r
 }
 

@@ -54,7 +54,7 @@ func (a *attempt) recordSpans() {
 func (a *attempt) blame(running trace.Span) {
 	err := a.err
 	attrs := a.evidence.attributes()
-	if err.Timeout() {
+	if err.Clock != "" {
 		attrs = append(attrs,
 			attribute.String("timeout.phase", string(err.Phase)),
 			attribute.String("timeout.clock", string(err.Clock)),
