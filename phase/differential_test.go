@@ -140,11 +140,12 @@ func echo(w http.ResponseWriter, req *http.Request) {
 		zipped := gzip.NewWriter(w)
 		_, _ = io.WriteString(zipped, "zipped")
 		_ = zipped.Close()
-	case "/hang":
-		<-req.Context().Done()
 	case "/stall":
 		w.(http.Flusher).Flush()
+		fallthrough
+	case "/hang":
 		<-req.Context().Done()
+		panic(http.ErrAbortHandler) // a clean end could still reach a client that is leaving
 	case "/cut":
 		w.Header().Set("Content-Length", "100")
 		_, _ = io.WriteString(w, "half")

@@ -57,6 +57,10 @@ func onLoopback(address string) string {
 
 // serveAsProxy takes every host to be this machine.
 func serveAsProxy(w http.ResponseWriter, req *http.Request) {
+	if req.ProtoMajor != 1 {
+		w.WriteHeader(http.StatusHTTPVersionNotSupported)
+		return
+	}
 	if req.Method != http.MethodConnect {
 		forward := httputil.ReverseProxy{Transport: &http.Transport{DisableKeepAlives: true}, Rewrite: func(r *httputil.ProxyRequest) {
 			r.Out.URL.Host = onLoopback(req.Host)
