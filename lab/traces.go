@@ -124,6 +124,6 @@ func (l *Lab) jaegerLink(r *http.Request, id trace.TraceID) string {
 }
 
 // spotlight returns the waterfalls that `retrylab run` would choose.
-func (l *Lab) spotlight(round *player.Audited) []view.Shown {
+func (l *Lab) spotlight(round *player.Audited) []traces.Shown {
 	return l.Rig.Spotlight(round.Scenario, &loadgen.Result{Report: round.Report, Intents: round.Traced})
 }

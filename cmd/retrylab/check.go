@@ -53,6 +53,6 @@ func (c *checkCmd) Run(ctx context.Context, term terminal) error {
 	case report.Count(check.Fail) > 0:
 		return errFailed
 	default:
-		return exitWith(exitCannotRun, errors.New("some probes drew no answer that can be judged"))
+		return exitWith(exitCannotRun, errors.New("some probes got no answer that can be judged"))
 	}
 }

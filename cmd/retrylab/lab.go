@@ -61,7 +61,7 @@ func (c *labCmd) Run(ctx context.Context, term terminal) error {
 	if err != nil {
 		return err
 	}
-	lock, err := claim(data)
+	lock, err := lockFolder(data)
 	if err != nil {
 		return err
 	}
@@ -103,8 +103,8 @@ func (c *labCmd) Run(ctx context.Context, term terminal) error {
 	return serve.Run(ctx, theLab.Handler(), config.Log, listener)
 }
 
-// claim keeps a second lab out of a data folder: its crashes and its load would spoil the first's rounds.
-func claim(data datadir.Dir) (*flock.Flock, error) {
+// lockFolder keeps a second lab out of a data folder: its crashes and its load would spoil the first's rounds.
+func lockFolder(data datadir.Dir) (*flock.Flock, error) {
 	if _, err := data.Signer(); err != nil { // creates the folder
 		return nil, err
 	}

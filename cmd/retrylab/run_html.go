@@ -9,7 +9,7 @@ import (
 
 	"github.com/retrylab/retrylab/internal/report"
 	"github.com/retrylab/retrylab/internal/scenario"
-	"github.com/retrylab/retrylab/internal/view"
+	"github.com/retrylab/retrylab/internal/tracing/traces"
 	"github.com/retrylab/retrylab/internal/view/web"
 	"github.com/retrylab/retrylab/loadgen"
 	"github.com/retrylab/retrylab/loadgen/history"
@@ -59,7 +59,7 @@ func (p *htmlPage) audit(ctx context.Context, round *loadgen.Round) (*loadgen.Re
 	return p.recorder.Audit(ctx, round)
 }
 
-func (p *htmlPage) write(s *scenario.Scenario, r *report.Report, shown []view.Shown) error {
+func (p *htmlPage) write(s *scenario.Scenario, r *report.Report, shown []traces.Shown) error {
 	if p == nil {
 		return nil
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/retrylab/retrylab/internal/launch"
 	"github.com/retrylab/retrylab/internal/report"
 	"github.com/retrylab/retrylab/internal/scenario"
+	"github.com/retrylab/retrylab/internal/tracing/traces"
 	"github.com/retrylab/retrylab/internal/view"
 	"github.com/retrylab/retrylab/loadgen"
 )
@@ -21,7 +22,7 @@ func (c *runCmd) runLanes(ctx context.Context, term terminal, s *scenario.Scenar
 	return result.Report, errors.Join(page.write(s, result.Report, shown), c.print(term, result, shown))
 }
 
-func (c *runCmd) play(ctx context.Context, term terminal, s *scenario.Scenario, options launch.Options, page *htmlPage) (*loadgen.Result, []view.Shown, error) {
+func (c *runCmd) play(ctx context.Context, term terminal, s *scenario.Scenario, options launch.Options, page *htmlPage) (*loadgen.Result, []traces.Shown, error) {
 	progress := view.NewProgress(term.err, term.interactive)
 	defer progress.Stop()
 	progress.Update("starting the services", 0, 0)
@@ -44,7 +45,7 @@ func (c *runCmd) play(ctx context.Context, term terminal, s *scenario.Scenario, 
 	return result, r.Spotlight(s, result), nil
 }
 
-func (c *runCmd) print(term terminal, result *loadgen.Result, shown []view.Shown) error {
+func (c *runCmd) print(term terminal, result *loadgen.Result, shown []traces.Shown) error {
 	if c.JSON {
 		return printJSON(term.out, result.Report)
 	}

@@ -5,12 +5,12 @@ import (
 	"slices"
 
 	"github.com/retrylab/retrylab/internal/report"
-	"github.com/retrylab/retrylab/internal/view"
+	"github.com/retrylab/retrylab/internal/tracing/traces"
 )
 
 // GuestSpotlight returns the waterfalls of one duplicated and one missing reference that the guest
 // is blamed for: of each kind, the one with the fewest attempts among those whose traces were kept.
-func (r *Rig) GuestSpotlight(guest report.Lane) (shown []view.Shown) {
+func (r *Rig) GuestSpotlight(guest report.Lane) (shown []traces.Shown) {
 	wrong := slices.Clone(guest.WrongReferences)
 	slices.SortStableFunc(wrong, func(a, b report.Reference) int { return cmp.Compare(a.Attempts, b.Attempts) })
 	for _, missing := range []bool{false, true} {
@@ -19,7 +19,7 @@ func (r *Rig) GuestSpotlight(guest report.Lane) (shown []view.Shown) {
 				continue
 			}
 			if waterfall, found := r.Traces.Reference(reference); found {
-				shown = append(shown, view.Shown{Lane: guest.Name, Intent: reference.Reference, Waterfall: waterfall})
+				shown = append(shown, traces.Shown{Lane: guest.Name, Intent: reference.Reference, Waterfall: waterfall})
 				break
 			}
 		}

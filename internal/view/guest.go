@@ -10,10 +10,11 @@ import (
 
 	"github.com/retrylab/retrylab/internal/check/judge"
 	"github.com/retrylab/retrylab/internal/report"
+	"github.com/retrylab/retrylab/internal/tracing/traces"
 )
 
 // Guest prints the audit of a guest, with the attempts and the waterfall of each of shown.
-func (t Terminal) Guest(r *report.Report, shown []Shown) error {
+func (t Terminal) Guest(r *report.Report, shown []traces.Shown) error {
 	s, l := &screen{color: t.Color}, r.Lanes[0]
 	s.title(r)
 	s.guestFigures(l, len(r.Spoiled) > 0)
@@ -28,7 +29,7 @@ func (t Terminal) Guest(r *report.Report, shown []Shown) error {
 			s.guestAttempts(l.WrongReferences[i])
 		}
 	}
-	s.waterfalls(shown, func(one Shown) string { return "reference " + strconv.Itoa(one.Intent) })
+	s.waterfalls(shown, func(one traces.Shown) string { return "reference " + strconv.Itoa(one.Intent) })
 	s.warnings(r.Warnings)
 	s.guestVerdict(r)
 	_, err := io.WriteString(t.Out, s.String())

@@ -22,15 +22,8 @@ type Terminal struct {
 	Color bool
 }
 
-// Shown is the intent whose trace stands for a lane.
-type Shown struct {
-	Lane      string
-	Intent    int
-	Waterfall traces.Waterfall
-}
-
 // Report prints a round, with a waterfall for each of shown.
-func (t Terminal) Report(r *report.Report, shown []Shown) error {
+func (t Terminal) Report(r *report.Report, shown []traces.Shown) error {
 	s := &screen{color: t.Color}
 	s.title(r)
 	s.scoreboard(r)

@@ -66,11 +66,11 @@ func TestALanesOwnFaultsAndOptionalSettingsAreDifferences(t *testing.T) {
 }
 
 func TestOnlyAGuestsWaterfallIsThatOfAReference(t *testing.T) {
-	r, shown := twoLanes(), Shown{Lane: lane.GuestLane, Intent: 17}
+	r, shown := twoLanes(), traces.Shown{Lane: lane.GuestLane, Intent: 17}
 	r.Lanes[0].Name = lane.GuestLane
 	expect(t, printed(false, r, shown), "guest, purchase 17", "!reference")
 	var out strings.Builder
-	_ = Terminal{Out: &out}.Guest(r, []Shown{shown}) // a Builder never fails
+	_ = Terminal{Out: &out}.Guest(r, []traces.Shown{shown}) // a Builder never fails
 	expect(t, out.String(), "reference 17", "!purchase 17")
 }
 
@@ -158,7 +158,7 @@ func TestAnyReportFitsTheWidthAndStaysText(t *testing.T) {
 				Offset: w.Duration / 2, Duration: w.Duration / 2,
 			})
 		}
-		shown := Shown{Lane: r.Lanes[0].Name, Intent: 2_000_000, Waterfall: w}
+		shown := traces.Shown{Lane: r.Lanes[0].Name, Intent: 2_000_000, Waterfall: w}
 
 		output := printed(false, r, shown)
 		for line := range strings.SplitSeq(output, "\n") {

@@ -10,6 +10,7 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/retrylab/retrylab/internal/shop"
+	"github.com/retrylab/retrylab/internal/tracing/traces"
 )
 
 const (
@@ -34,7 +35,7 @@ type drawnRow struct {
 	lead, hanging string
 }
 
-func (s *screen) waterfalls(shown []Shown, titleOf func(Shown) string) {
+func (s *screen) waterfalls(shown []traces.Shown, titleOf func(traces.Shown) string) {
 	if len(shown) == 0 {
 		return
 	}
@@ -101,7 +102,7 @@ func appendRows(rows []drawnRow, b *branch, lead, below string) []drawnRow {
 	return rows
 }
 
-func intentTitle(one Shown) string {
+func intentTitle(one traces.Shown) string {
 	title := snip(clean(one.Lane), maxColumn)
 	if one.Intent > 0 {
 		title += fmt.Sprintf(", purchase %d", one.Intent)

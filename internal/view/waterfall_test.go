@@ -20,7 +20,7 @@ const ms = time.Millisecond
 func drawn(duration time.Duration, rows ...traces.Row) string {
 	var s screen
 	rows = append([]traces.Row{{Name: attr.PlaceOrder, Service: shop.Loadgen, Duration: duration}}, rows...)
-	s.waterfalls([]Shown{{Lane: "lane", Intent: 17, Waterfall: traces.Waterfall{Duration: duration, Rows: rows}}}, intentTitle)
+	s.waterfalls([]traces.Shown{{Lane: "lane", Intent: 17, Waterfall: traces.Waterfall{Duration: duration, Rows: rows}}}, intentTitle)
 	return s.String()
 }
 
@@ -109,6 +109,6 @@ func TestAHundredAttemptsFoldToTheFirstFewAndTheLast(t *testing.T) {
 }
 
 func TestATraceThatIsNotWholeSaysSo(t *testing.T) {
-	expect(t, printed(false, twoLanes(), Shown{Waterfall: traces.Waterfall{Cut: 3}}), "3 spans were not kept")
-	expect(t, printed(false, twoLanes(), Shown{Waterfall: traces.Waterfall{Incomplete: true}}), "spans of this trace are missing")
+	expect(t, printed(false, twoLanes(), traces.Shown{Waterfall: traces.Waterfall{Cut: 3}}), "3 spans were not kept")
+	expect(t, printed(false, twoLanes(), traces.Shown{Waterfall: traces.Waterfall{Incomplete: true}}), "spans of this trace are missing")
 }

@@ -99,7 +99,7 @@ func (p *Player) Outage() (err error) {
 		switch {
 		case p.state.Paused || p.state.Scenario.Crashes():
 			err = errors.New("an outage needs all lanes playing at once: it cannot act during a pause, or in a scenario with a crash")
-		case !hasRoomForOutage(p.state.Scenario):
+		case !canAddOutage(p.state.Scenario):
 			err = errors.New("an outage is one more fault, and a lane has as many as it may: remove one")
 		default:
 			p.outageUntil = time.Now().Add(outageLength)

@@ -26,7 +26,7 @@ type Player struct {
 	mu       sync.Mutex
 	state    State
 	recorder *history.Recorder
-	// turn ends whenever the round that is playing is to end early.
+	// turn is canceled whenever the round that is playing must end early.
 	turn    context.Context
 	endTurn context.CancelFunc
 	// lesson counts the scenarios that were begun afresh.
@@ -34,9 +34,9 @@ type Player struct {
 	playing     []*playing
 	kept        []*Audited
 	outageUntil time.Time
-	// failure is why the last round could not be played, and silence why a service cannot be read.
-	failure, silence string
-	openingSince     time.Time
+	// failure is why the last round could not be played, and unreachable why a service cannot be read.
+	failure, unreachable string
+	openingSince         time.Time
 }
 
 // State is the player at one moment. Nothing that it points to changes afterwards.
@@ -52,8 +52,8 @@ type State struct {
 	Outage          bool
 	// Round is the number of the last round that began. Playing counts those not yet audited.
 	Round, Playing int
-	// Trouble says what keeps rounds from being played or read.
-	Trouble string
+	// Problem says what keeps rounds from being played or read.
+	Problem string
 
 	// First and Latest are rounds of this lesson, or nil before its first audit.
 	First, Latest *Audited
@@ -76,11 +76,11 @@ func (p *Player) State() State {
 	state.History, state.Playing, state.Outage = p.recorder.History(), len(p.playing), time.Now().Before(p.outageUntil)
 	switch {
 	case p.failure != "":
-		state.Trouble = p.failure
-	case p.silence != "":
-		state.Trouble = p.silence
+		state.Problem = p.failure
+	case p.unreachable != "":
+		state.Problem = p.unreachable
 	case !p.openingSince.IsZero() && time.Since(p.openingSince) > slowOpening:
-		state.Trouble = "A service does not answer. The next round begins as soon as it is back."
+		state.Problem = "A service does not answer. The next round begins as soon as it is back."
 	}
 	return state
 }

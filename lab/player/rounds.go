@@ -31,7 +31,7 @@ type playing struct {
 	recorder                *history.Recorder
 	number, edition, lesson int
 	outage                  bool
-	// turn is that in which it began.
+	// turn is the player's turn when the round began.
 	turn context.Context
 	// cancel stops its intents in flight.
 	cancel context.CancelFunc
@@ -56,7 +56,7 @@ func (p *Player) Run(ctx context.Context) {
 // playNext returns when another round may be due.
 func (p *Player) playNext(ctx context.Context, audit func(*playing, *loadgen.Round)) {
 	p.mu.Lock()
-	turn, idle, inTheWay := p.turn, p.state.Paused || p.state.Finished, p.inTheWay()
+	turn, idle, blocker := p.turn, p.state.Paused || p.state.Finished, p.blocker()
 	wait := func(until <-chan struct{}) {
 		select {
 		case <-until:
@@ -64,16 +64,16 @@ func (p *Player) playNext(ctx context.Context, audit func(*playing, *loadgen.Rou
 		case <-ctx.Done():
 		}
 	}
-	if idle || inTheWay != nil {
+	if idle || blocker != nil {
 		p.mu.Unlock()
 		if idle {
 			wait(nil)
 			return
 		}
-		if inTheWay.turn != turn { // the presenter is not to wait for what came before a change
-			inTheWay.cancel()
+		if blocker.turn != turn { // the presenter is not to wait for what came before a change
+			blocker.cancel()
 		}
-		wait(inTheWay.done)
+		wait(blocker.done)
 		return
 	}
 	playCtx, cancel := context.WithCancel(ctx)
@@ -102,9 +102,9 @@ func (p *Player) playNext(ctx context.Context, audit func(*playing, *loadgen.Rou
 	wait(pace.Done())
 }
 
-// inTheWay returns a round that must end before the next begins. A crash would hit any other
+// blocker returns a round that must end before the next begins. A crash would hit any other
 // round's requests, so a round with one plays alone.
-func (p *Player) inTheWay() *playing {
+func (p *Player) blocker() *playing {
 	if len(p.playing) > 0 && (len(p.playing) >= maxPlaying || p.state.Scenario.Crashes() || p.playing[0].scenario.Crashes()) {
 		return p.playing[0]
 	}
@@ -119,7 +119,7 @@ func (p *Player) plan(cancel context.CancelFunc) *playing {
 		turn: p.turn, cancel: cancel, done: make(chan struct{}),
 	}
 	s.Seed += lane.Seed(next.number - 1)
-	if left := time.Until(p.outageUntil).Round(10 * time.Millisecond); left > 0 && hasRoomForOutage(&s) {
+	if left := time.Until(p.outageUntil).Round(10 * time.Millisecond); left > 0 && canAddOutage(&s) {
 		outage := lane.NewFault(shop.Orders, fault.Status)
 		outage.Action, outage.Until = fault.StatusAction{Status: http.StatusServiceUnavailable}, lane.Limit(left)
 		first := []lane.Fault{outage} // the first that is drawn acts
@@ -132,7 +132,7 @@ func (p *Player) plan(cancel context.CancelFunc) *playing {
 	return next
 }
 
-func hasRoomForOutage(s *scenario.Scenario) bool {
+func canAddOutage(s *scenario.Scenario) bool {
 	return !slices.ContainsFunc(s.Lanes, func(l scenario.Lane) bool { return len(l.Settings.Faults) == scenario.MaxFaults })
 }
 
@@ -168,7 +168,7 @@ func (p *Player) forget(round *playing) {
 
 // tick feeds the charts.
 func (p *Player) tick(ctx context.Context) {
-	const patience = 2 // one slow answer is a busy machine, or a crash that the scenario asked for
+	const maxMissed = 2 // one slow answer is a busy machine, or a crash that the scenario asked for
 	missed := 0
 	for ticks := time.Tick(time.Second); ; {
 		select {
@@ -182,9 +182,9 @@ func (p *Player) tick(ctx context.Context) {
 		err := recorder.Tick(ctx)
 		p.update(func() {
 			if err == nil {
-				missed, p.silence = 0, ""
-			} else if missed++; missed >= patience {
-				p.silence = "A service does not answer, so its load is missing from the charts: " + err.Error() + "."
+				missed, p.unreachable = 0, ""
+			} else if missed++; missed >= maxMissed {
+				p.unreachable = "A service does not answer, so its load is missing from the charts: " + err.Error() + "."
 			}
 		})
 	}

@@ -58,12 +58,12 @@ func beneathTLS(c net.Conn) net.Conn {
 // closeUnused returns a ConnState hook that closes, once stopping ends, the connections that
 // have sent no request. Pools open such spares, and Shutdown would wait five seconds for them.
 func closeUnused(stopping context.Context) func(net.Conn, http.ConnState) {
-	var unused sync.Map // of net.Conn to the function that calls off its closing
+	var unused sync.Map // of net.Conn to the function that cancels its closing
 	return func(conn net.Conn, state http.ConnState) {
 		if state == http.StateNew {
 			unused.Store(conn, context.AfterFunc(stopping, func() { _ = conn.Close() }))
-		} else if callOff, found := unused.LoadAndDelete(conn); found {
-			callOff.(func() bool)()
+		} else if cancelClose, found := unused.LoadAndDelete(conn); found {
+			cancelClose.(func() bool)()
 		}
 	}
 }

@@ -75,14 +75,14 @@ func open(ctx context.Context, path string, config Config) (*DB, error) {
 		return nil, errors.Join(err, readers.Close())
 	}
 
-	log := logKeeper{path: path + "-wal", limit: 2 * logSize}
+	log := walLimiter{path: path + "-wal", limit: 2 * logSize}
 	db := &DB{table: config.Table, readers: readers, writer: newWriter(tx, log, cmp.Or(config.GroupSize, defaultGroupSize))}
-	life, end := context.WithCancel(context.WithoutCancel(ctx))
+	background, stop := context.WithCancel(context.WithoutCancel(ctx))
 	var running sync.WaitGroup
-	running.Go(func() { db.writer.run(life) })
-	running.Go(func() { db.keepSweeping(life, cmp.Or(config.SweepEvery, defaultSweepEvery)) })
+	running.Go(func() { db.writer.run(background) })
+	running.Go(func() { db.keepSweeping(background, cmp.Or(config.SweepEvery, defaultSweepEvery)) })
 	db.close = sync.OnceValue(func() error {
-		end()
+		stop()
 		running.Wait()
 		// The last connection to close folds the log into the file, which only the writer's can do.
 		return errors.Join(readers.Close(), tx.close())

@@ -9,8 +9,8 @@ import (
 	sqlite3 "modernc.org/sqlite/lib"
 )
 
-// lockPatience is how long the writer waits for another process to finish its transaction.
-const lockPatience = 10 * time.Second
+// lockWait is how long the writer waits for another process to finish its transaction.
+const lockWait = 10 * time.Second
 
 // Row is one row of a result.
 type Row interface {
@@ -85,7 +85,7 @@ func (tx *Tx) begin(ctx context.Context) error {
 // whileBusy repeats try, which waits out a short busy timeout each time. Under one long timeout
 // SQLite would back off to ten tries a second, and a busy second process could starve this one.
 func whileBusy(ctx context.Context, try func() error) error {
-	deadline := time.Now().Add(lockPatience)
+	deadline := time.Now().Add(lockWait)
 	for {
 		if err := try(); !hasCode(err, sqlite3.SQLITE_BUSY) || ctx.Err() != nil || time.Now().After(deadline) {
 			return err

@@ -17,7 +17,7 @@ type job struct {
 // writer commits whatever has queued up in one transaction, so that many writes share one sync.
 type writer struct {
 	tx        *Tx
-	log       logKeeper
+	log       walLimiter
 	groupSize int
 	queue     chan *job
 	group     []*job // the jobs of the open transaction
@@ -27,31 +27,31 @@ type writer struct {
 	whyStopped error // set before stopped is closed
 }
 
-func newWriter(tx *Tx, log logKeeper, groupSize int) *writer {
+func newWriter(tx *Tx, log walLimiter, groupSize int) *writer {
 	return &writer{tx: tx, log: log, groupSize: groupSize, queue: make(chan *job, queueSize), stopped: make(chan struct{})}
 }
 
-func (w *writer) run(life context.Context) {
+func (w *writer) run(ctx context.Context) {
 	defer close(w.stopped)
 	for {
-		first := w.await(life)
+		first := w.await(ctx)
 		switch {
 		case first == nil:
 			w.whyStopped = ErrClosed
 			return
 		case first.halt == NoHalt:
-			w.commitGroup(life, first)
-			w.log.trim(life, w.tx)
-		case w.commitAlone(life, first) == nil:
+			w.commitGroup(ctx, first)
+			w.log.trim(ctx, w.tx)
+		case w.commitAlone(ctx, first) == nil:
 			w.whyStopped = fault.ErrHalted
 			return
 		}
 	}
 }
 
-// await returns the next job, or nil once life has ended.
-func (w *writer) await(life context.Context) *job {
-	if life.Err() != nil {
+// await returns the next job, or nil once ctx has ended.
+func (w *writer) await(ctx context.Context) *job {
+	if ctx.Err() != nil {
 		return nil
 	}
 	if held := w.held; held != nil {
@@ -61,7 +61,7 @@ func (w *writer) await(life context.Context) *job {
 	select {
 	case next := <-w.queue:
 		return next
-	case <-life.Done():
+	case <-ctx.Done():
 		return nil
 	}
 }
@@ -80,10 +80,10 @@ func (w *writer) grow() bool {
 	return true
 }
 
-func (w *writer) commitGroup(life context.Context, first *job) {
+func (w *writer) commitGroup(ctx context.Context, first *job) {
 	w.group = append(w.group[:0], first)
 	defer func() { clear(w.group) }()
-	err := w.tx.begin(life)
+	err := w.tx.begin(ctx)
 	if err != nil {
 		for w.grow() { // these have waited for the same lock
 		}
@@ -92,7 +92,7 @@ func (w *writer) commitGroup(life context.Context, first *job) {
 		if len(w.group) > 1 {
 			// Failures are rare, so finding the one at fault is cheaper than a savepoint for every job.
 			for _, job := range w.group {
-				_ = w.commitAlone(life, job)
+				_ = w.commitAlone(ctx, job)
 			}
 			return
 		}
@@ -113,8 +113,8 @@ func (w *writer) applyGroup() error {
 }
 
 // commitAlone gives a job a transaction of its own, and returns the answer that it gave the job.
-func (w *writer) commitAlone(life context.Context, job *job) error {
-	err := w.tx.begin(life)
+func (w *writer) commitAlone(ctx context.Context, job *job) error {
+	err := w.tx.begin(ctx)
 	if err == nil {
 		err = job.apply(w.tx)
 	}

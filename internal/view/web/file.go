@@ -7,11 +7,11 @@ import (
 	"html/template"
 	"io"
 
-	"github.com/retrylab/retrylab/internal/view"
+	"github.com/retrylab/retrylab/internal/tracing/traces"
 )
 
 // WriteFile writes a page that needs no other file, no network and no script.
-func WriteFile(out io.Writer, scene Scene, shown []view.Shown) error {
+func WriteFile(out io.Writer, scene Scene, shown []traces.Shown) error {
 	scene.Live, scene.Link = false, nil
 	traces := make([]Trace, len(shown))
 	for i, one := range shown {

@@ -11,7 +11,6 @@ import (
 
 	"github.com/retrylab/retrylab/internal/report"
 	"github.com/retrylab/retrylab/internal/tracing/traces"
-	"github.com/retrylab/retrylab/internal/view"
 	"github.com/retrylab/retrylab/phase"
 )
 
@@ -121,7 +120,7 @@ func TestTextFromAScenarioOrASpanStaysText(t *testing.T) {
 	r := round(report.Lane{}, report.Lane{})
 	r.Warnings, r.Expect = []string{markup}, []report.Expectation{{Rule: markup, Saw: markup}}
 	var page strings.Builder
-	err := WriteFile(&page, Scene{Plan: s, First: r, Latest: r}, []view.Shown{{Lane: markup, Waterfall: traces.Waterfall{
+	err := WriteFile(&page, Scene{Plan: s, First: r, Latest: r}, []traces.Shown{{Lane: markup, Waterfall: traces.Waterfall{
 		Duration: time.Second,
 		Rows:     []traces.Row{{Name: markup, Service: markup, ErrorType: markup, Attributes: []traces.Attribute{{Key: markup, Value: markup}}}},
 	}}})

@@ -50,7 +50,7 @@ func (db *DB) Repeat(ctx context.Context, id int64, p orders.Placement) (orders.
 	return repeat(db.file.QueryRow(ctx, selectOrder, id, p.Draft.Tenant), p)
 }
 
-// columns gives the values of orderColumns, with room for a key's.
+// columns gives the values of orderColumns, with spare capacity for a key's.
 func columns(p orders.Placement, now time.Time) []any {
 	d := p.Draft
 	return append(make([]any, 0, 12), d.Tenant, string(p.Status), d.AmountCents, d.Quantity, d.Synthetic,
