@@ -80,7 +80,7 @@ func (l *Lab) showJoin(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	var err error
-	p.Address, p.Live = reachable(cmp.Or(l.PublicGateway, l.Rig.URLs.Gateway), r), p.Seat.Stream.Latest()
+	p.Address, p.Live = reachable(cmp.Or(l.PublicGateway, l.System.URLs.Gateway), r), p.Seat.Stream.Latest()
 	if p.Starters, err = p.Seat.Starters(p.Address); err != nil {
 		l.showNotice(w, r, http.StatusBadRequest, notice{Title: "No starter for this address", Text: err.Error()})
 		return
@@ -157,7 +157,7 @@ func (l *Lab) showReference(w http.ResponseWriter, r *http.Request, seat *room.S
 	}
 	title := "Reference " + strconv.Itoa(number)
 	if p.Attempts > 0 {
-		waterfall, _ := l.Rig.Traces.Reference(p.Reference) // one that is gone is drawn as such
+		waterfall, _ := l.System.Traces.Reference(p.Reference) // one that is gone is drawn as such
 		p.Waterfalls = l.drawTraces(r, []web.Trace{{Title: title, Aside: "from the gateway on", Waterfall: waterfall}}, false)
 	}
 	l.show(w, r, page{Title: title, Body: l.draw("reference", p)})

@@ -27,7 +27,7 @@ import (
 
 // Config is what a lab needs.
 type Config struct {
-	Rig *launch.Rig
+	System *launch.System
 	// Scenario is played first. Edits may keep its via addresses, and use no others.
 	Scenario *scenario.Scenario
 	// Key is the presenter's. Without one the lab is not shared: it answers only to a loopback
@@ -35,7 +35,7 @@ type Config struct {
 	Key string
 	// Task is the scenario that guests meet, from room.OpenTask.
 	Task *scenario.Scenario
-	// Address is the lab's own as others reach it. PublicGateway is the gateway's, if not the rig's.
+	// Address is the lab's own as others reach it. PublicGateway is the gateway's, if not the system's.
 	Address, PublicGateway string
 	// Jaeger and Grafana are base URLs for links, or empty.
 	Jaeger, Grafana string
@@ -66,11 +66,11 @@ func New(config Config) (*Lab, error) {
 		return nil, err
 	}
 	l := &Lab{
-		Config: config, player: player.New(config.Rig.Generator, config.Scenario, config.Log), lessons: lessons,
+		Config: config, player: player.New(config.System.Generator, config.Scenario, config.Log), lessons: lessons,
 		templates: parseTemplates(), drawing: semaphore.NewWeighted(1), boardStream: live.New(), handStream: live.New(),
 	}
-	l.hand = byhand.New(config.Rig, l.publishHand)
-	l.room, l.roomStream, l.endedStream = room.New(config.Rig.Generator, config.Task), live.New(), live.NewPlain()
+	l.hand = byhand.New(config.System, l.publishHand)
+	l.room, l.roomStream, l.endedStream = room.New(config.System.Generator, config.Task), live.New(), live.NewPlain()
 	l.endedStream.Publish(l.drawEnded())
 	l.publishRoom()
 	l.publishBoard()
@@ -98,7 +98,7 @@ func (l *Lab) Run(ctx context.Context) {
 func (l *Lab) Handler() http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /health", serve.Health)
-	mux.Handle("GET /metrics", l.Rig.Generator.Metrics())
+	mux.Handle("GET /metrics", l.System.Generator.Metrics())
 	mux.Handle("/", l.guard(l.routes()))
 	return mux
 }

@@ -81,10 +81,10 @@ func (l *Lab) keptOf(shareOf share, intents []loadgen.Intent) (numbers []int, ke
 	for i := range intents {
 		id := intents[i].TraceID()
 		n := shareOf(&intents[i], func() traces.Waterfall {
-			waterfall, _ := l.Rig.Traces.Waterfall(id) // one that is gone has no rows
+			waterfall, _ := l.System.Traces.Waterfall(id) // one that is gone has no rows
 			return waterfall
 		})
-		if n > 0 && l.Rig.Traces.Has(id) {
+		if n > 0 && l.System.Traces.Has(id) {
 			numbers, kept = append(numbers, int(intents[i].Number)), kept+n
 		}
 	}
@@ -98,7 +98,7 @@ func (l *Lab) acrossLanes(round *player.Audited, number, first int) (shown []web
 		if at, found := slices.BinarySearchFunc(intents, number, func(i loadgen.Intent, n int) int { return cmp.Compare(int(i.Number), n) }); found {
 			intent := &intents[at]
 			t.Aside = fmt.Sprintf("purchase %d: %s, and the ledger holds %s", number, intent.Belief(), view.Count(int(intent.Orders), "order", "orders"))
-			t.Waterfall, _ = l.Rig.Traces.Waterfall(intent.TraceID())
+			t.Waterfall, _ = l.System.Traces.Waterfall(intent.TraceID())
 		}
 		if i == first {
 			shown = slices.Insert(shown, 0, t)
@@ -125,5 +125,5 @@ func (l *Lab) jaegerLink(r *http.Request, id trace.TraceID) string {
 
 // spotlight returns the waterfalls that `retrylab run` would choose.
 func (l *Lab) spotlight(round *player.Audited) []traces.Shown {
-	return l.Rig.Spotlight(round.Scenario, &loadgen.Result{Report: round.Report, Intents: round.Traced})
+	return l.System.Spotlight(round.Scenario, &loadgen.Result{Report: round.Report, Intents: round.Traced})
 }

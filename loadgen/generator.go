@@ -1,5 +1,9 @@
 // Package loadgen plays a scenario's rounds: it sends each lane's intents, records what the
 // client believes of them, seals the round, and audits that belief against the ledger.
+//
+// To follow one request: Start (round.go) opens each lane at the services. play (play.go) waits until
+// an intent is due. place (customer.go) sends it through the lane's client to the gateway. When all have
+// ended, seal (play.go) closes the round, and Audit (audit.go) compares each Intent with the ledger.
 package loadgen
 
 import (

@@ -1,144 +1,88 @@
 package loadgen
 
 import (
-	"context"
-	"crypto/sha256"
-	"encoding/hex"
-	"errors"
-	"fmt"
-	"net/http"
-	"net/url"
-	"path"
+	"slices"
 	"time"
 
-	"github.com/go-json-experiment/json"
-	"github.com/google/uuid"
-	"go.opentelemetry.io/otel/codes"
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/retrylab/retrylab/internal/client"
-	"github.com/retrylab/retrylab/internal/client/flawed"
-	"github.com/retrylab/retrylab/internal/lane"
 	"github.com/retrylab/retrylab/internal/report"
 	"github.com/retrylab/retrylab/internal/shop"
-	"github.com/retrylab/retrylab/internal/tracing/attr"
-	"github.com/retrylab/retrylab/internal/tracing/spans"
+	"github.com/retrylab/retrylab/phase"
+	"github.com/retrylab/retrylab/retry"
 )
 
-// place plays one intent to its end, and fills in its record.
-func (l *laneRound) place(ctx context.Context, a arrival, intent *Intent) {
-	due := l.claims.Start.Add(a.due)
-	intent.lag = time.Since(due)
-	l.lags.Record(due)
-	ctx, span := l.startTrace(ctx, a.number, due)
-	customer := customer{laneRound: l, intent: intent, draft: draft(l.scenario.Load, l.scenario.Seed, a)}
-	post := client.Post{
-		Route: shop.PlaceOrder, Authorization: l.authorization, Claims: l.claims, Path: shop.Path{Intent: a.number},
-		Build: customer.build, Accept: customer.accept, Observe: customer.observe,
-	}
-	if l.settings.Client.Reconcile {
-		post.Reconcile = customer.reconcile
-	}
-	result := l.client.Post(ctx, post)
+// Intent is what is known of one intent: the client's side once it has ended, and the ledger's
+// once it has been audited.
+type Intent struct {
+	Number int
+	belief report.Belief
+	stop   retry.Stop
+	// Latency runs from the scheduled arrival to the end.
+	Latency  time.Duration
+	Attempts int
+	Timeouts [4]int // the client's, in the order of phase.Phases
+	// ConfirmedID is the order that the client was told of, or 0.
+	ConfirmedID shop.OrderID
+	// Orders and Charges are what the audit found for it. Unpaid are those orders that have no charge.
+	Orders, Charges, Unpaid int
 
-	intent.Latency = time.Since(due)
-	belief := report.Failed
-	if result.Confirmed() {
-		belief = report.Confirmed
-	} else if result.Doubt {
-		belief = report.Unknown
-	}
-	intent.belief, intent.stop = belief, result.Stop
-	if span.IsRecording() {
-		intent.span = new(span.SpanContext())
-		span.SetAttributes(attr.Belief.String(string(belief)), attr.Stop.String(string(result.Stop)))
-		if result.Confirmed() {
-			span.SetAttributes(attr.OrderID.String(intent.ConfirmedID.String()))
-		} else if ctx.Err() == nil {
-			span.SetStatus(codes.Error, result.Err.Error())
-		}
-	}
-	span.End()
-	l.figures.ended(intent, a.due+intent.Latency, span.SpanContext())
-	if observe := l.options.OnIntent; observe != nil {
-		observe(l.index, *intent)
-	}
+	// Replayed means that the client was answered with a replay.
+	Replayed bool
+	// Pending means that one of its orders is not known to be paid.
+	Pending bool
+	// Unfinished means that the end of the round cut off one of its requests.
+	Unfinished bool
+
+	wrongContents    bool // the order that the client was told of is not what it asked for
+	kept             bool // the ledger has the order that the client was told of
+	purchase         int  // see arrival
+	lag, lastAttempt time.Duration
+	span             *trace.SpanContext // nil if it was not traced
 }
 
-// startTrace begins an intent's trace at its scheduled arrival, from which latency counts.
-// Whether an intent is traced is a draw, and so the same in every lane.
-func (l *laneRound) startTrace(ctx context.Context, number int, due time.Time) (context.Context, trace.Span) {
-	if l.scenario.Seed.Draw(shop.Path{Intent: number}, lane.ForSample) >= l.sample {
-		ctx = trace.ContextWithSpanContext(ctx, spans.Untraced())
-		return ctx, trace.SpanFromContext(ctx)
+// Belief is what the client can know.
+func (i *Intent) Belief() report.Belief { return i.belief }
+
+// Stop is why the client stopped trying.
+func (i *Intent) Stop() retry.Stop { return i.stop }
+
+// TraceID is zero if the intent was not traced.
+func (i *Intent) TraceID() trace.TraceID {
+	if i.span == nil {
+		return trace.TraceID{}
 	}
-	return l.tracer.Start(ctx, attr.PlaceOrder, trace.WithNewRoot(), trace.WithTimestamp(due), trace.WithAttributes(
-		attr.Scenario.String(l.claims.Scenario), attr.Round.Int(l.claims.Round), attr.Lane.String(l.claims.Lane), attr.Intent.Int(number)))
+	return i.span.TraceID()
 }
 
-// customer is the client's side of one intent.
-type customer struct {
-	*laneRound
-	intent *Intent
-	draft  shop.Draft
-	key    string
-	body   []byte
+// Undecided reports an intent that has no order, but might have got one had the round gone on.
+func (i *Intent) Undecided() bool { return i.Orders == 0 && i.Unfinished }
+
+// Findings lists the ways in which belief and ledger disagree.
+func (i *Intent) Findings() (findings []report.Finding) {
+	confirmed := i.Belief() == report.Confirmed
+	if i.Orders > 1 {
+		findings = append(findings, report.Duplicate)
+	}
+	if i.Orders > 0 && !confirmed {
+		findings = append(findings, report.Orphan)
+	}
+	if confirmed && !i.kept {
+		findings = append(findings, report.Lost)
+	}
+	if i.Charges > 1 {
+		findings = append(findings, report.DoubleCharge)
+	}
+	return findings
 }
 
-func (c *customer) build(n int) (key []string, body []byte) {
-	client := c.settings.Client
-	if client.ChangeOnRetry {
-		c.body = shop.JSON(http.StatusOK, flawed.ChangeOnRetry(c.draft, n)).Body
-	} else if c.body == nil {
-		c.body = shop.JSON(http.StatusOK, c.draft).Body
+func (i *Intent) observe(attempt client.Attempt) {
+	i.Attempts++
+	i.lastAttempt = time.Since(attempt.Began)
+	i.Replayed = attempt.Answer.Replayed
+	if timeout := attempt.Timeout(); timeout != nil {
+		phases := phase.Phases()
+		i.Timeouts[slices.Index(phases[:], timeout.Phase)]++
 	}
-	switch {
-	case client.Key == lane.KeyNone:
-		return nil, c.body
-	case client.Key == lane.KeyContentHash:
-		sum := sha256.Sum256(c.body)
-		c.key = hex.EncodeToString(sum[:])
-	case client.Key == lane.KeyPerAttempt || c.key == "":
-		// Keys that rise with time share the pages of the store's index, where random ones dirty a page each.
-		c.key = uuid.Must(uuid.NewV7()).String()
-	}
-	return []string{c.key}, c.body
-}
-
-// accept takes the order from a 2xx answer. A client that reads no body has only Location to go by.
-func (c *customer) accept(answer shop.Answer) error {
-	if !c.settings.Client.ReadBody {
-		return c.intent.ConfirmedID.UnmarshalText([]byte(path.Base(answer.Location)))
-	}
-	var order shop.Order
-	if err := json.Unmarshal(answer.Body, &order); err != nil {
-		return fmt.Errorf("the answer is not an order: %w", err)
-	}
-	if order.ID == 0 {
-		return errors.New("the answer is not an order: it has no id")
-	}
-	c.confirm(order)
-	return nil
-}
-
-func (c *customer) confirm(order shop.Order) {
-	c.intent.ConfirmedID, c.intent.wrongContents = order.ID, !c.askedFor(c.intent, order.Draft)
-}
-
-func (c *customer) observe(attempt client.Attempt) {
-	c.intent.observe(attempt)
-	c.figures.attempted(attempt, c.claims.Start)
-}
-
-// reconcile looks the order up by its reference. Finding nothing proves nothing, and an order
-// that is still pending needs the repeat to drive its charge.
-func (c *customer) reconcile(ctx context.Context) bool {
-	c.figures.lookedUp()
-	found := c.client.Get(ctx, shop.ListOrders, "/orders?reference="+url.QueryEscape(c.draft.Reference), c.authorization).Answer
-	var page shop.OrderPage
-	if !found.OK() || json.Unmarshal(found.Body, &page) != nil || len(page.Orders) == 0 || page.Orders[0].Status == shop.Pending {
-		return false
-	}
-	c.confirm(page.Orders[0])
-	return true
 }

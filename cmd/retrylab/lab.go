@@ -77,7 +77,7 @@ func (c *labCmd) Run(ctx context.Context, term terminal) error {
 	}
 	defer listener.Close()
 	config.Task, config.Address, config.PublicGateway = task, c.address(listener.Addr()), c.PublicGateway.base()
-	config.Rig, err = launch.Start(ctx, launch.Options{
+	config.System, err = launch.Start(ctx, launch.Options{
 		Data: data, URLs: loadgen.URLs{Gateway: c.Gateway.base(), Orders: c.Orders.base(), Payments: c.Payments.base()}, Payments: true,
 		GatewayListen: cmp.Or(string(c.GatewayListen), host+":18080"), TLSListen: string(c.TLSListen), OTLPListen: string(c.OTLPListen),
 		Stderr: term.err, Log: config.Log,
@@ -88,7 +88,7 @@ func (c *labCmd) Run(ctx context.Context, term terminal) error {
 		}
 		return err
 	}
-	defer config.Rig.Stop()
+	defer config.System.Stop()
 
 	theLab, err := lab.New(config)
 	if err != nil {

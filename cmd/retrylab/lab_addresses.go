@@ -21,7 +21,7 @@ func (c *labCmd) printAddresses(out io.Writer, bound net.Addr, config lab.Config
 		}
 	}
 	fmt.Fprintf(&text, "retrylab is playing %s. Ctrl-C stops it.\n\n", config.Scenario.Name)
-	if services := config.Rig.Stack; services != nil {
+	if services := config.System.Stack; services != nil {
 		line("Gateway", strings.TrimSpace(services.Gateway+"  "+services.GatewayTLS))
 	}
 	page := c.PublicURL.base()

@@ -26,12 +26,12 @@ func (c *runCmd) play(ctx context.Context, term terminal, s *scenario.Scenario, 
 	progress := view.NewProgress(term.err, term.interactive)
 	defer progress.Stop()
 	progress.Update("starting the services", 0, 0)
-	r, err := launch.Start(ctx, options)
+	system, err := launch.Start(ctx, options)
 	if err != nil {
 		return nil, nil, err
 	}
-	defer r.Stop()
-	round, err := page.start(ctx, r.Generator, s, loadgen.Options{Number: 1, Sample: c.Sample})
+	defer system.Stop()
+	round, err := page.start(ctx, system.Generator, s, loadgen.Options{Number: 1, Sample: c.Sample})
 	if err != nil {
 		return nil, nil, err
 	}
@@ -42,7 +42,7 @@ func (c *runCmd) play(ctx context.Context, term terminal, s *scenario.Scenario, 
 	if err != nil {
 		return nil, nil, err
 	}
-	return result, r.Spotlight(s, result), nil
+	return result, system.Spotlight(s, result), nil
 }
 
 func (c *runCmd) print(term terminal, result *loadgen.Result, shown []traces.Shown) error {

@@ -9,8 +9,8 @@ import (
 // Spotlight returns one intent's waterfall in each lane: that of the intent which the scenario
 // names if its traces were kept, and else of the one that best shows how the lanes differ.
 // The result may leave out the intents that were not traced.
-func (r *Rig) Spotlight(s *scenario.Scenario, result *loadgen.Result) (shown []traces.Shown) {
-	kept := func(intent *loadgen.Intent) bool { return r.Traces.Has(intent.TraceID()) }
+func (sys *System) Spotlight(s *scenario.Scenario, result *loadgen.Result) (shown []traces.Shown) {
+	kept := func(intent *loadgen.Intent) bool { return sys.Traces.Has(intent.TraceID()) }
 	place := result.Spotlight(func(intent *loadgen.Intent) bool { return intent.Number == s.Spotlight && kept(intent) })
 	if place == 0 {
 		place = result.Spotlight(kept)
@@ -20,7 +20,7 @@ func (r *Rig) Spotlight(s *scenario.Scenario, result *loadgen.Result) (shown []t
 	}
 	for i, lane := range result.Report.Lanes {
 		intent := &result.Intents[i][place-1]
-		if waterfall, found := r.Traces.Waterfall(intent.TraceID()); found {
+		if waterfall, found := sys.Traces.Waterfall(intent.TraceID()); found {
 			shown = append(shown, traces.Shown{Lane: lane.Name, Intent: intent.Number, Waterfall: waterfall})
 		}
 	}

@@ -18,7 +18,7 @@ import (
 	"github.com/retrylab/retrylab/internal/tracing/traces"
 )
 
-func printed(color bool, r *report.Report, shown ...Shown) string {
+func printed(color bool, r *report.Report, shown ...traces.Shown) string {
 	var out strings.Builder
 	_ = Terminal{Out: &out, Color: color}.Report(r, shown) // a Builder never fails
 	return out.String()

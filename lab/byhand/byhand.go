@@ -66,7 +66,7 @@ func (s State) Confirmed() (id shop.OrderID) {
 
 // Exercise is shared by all who watch, and safe for concurrent use.
 type Exercise struct {
-	rig     *launch.Rig
+	system  *launch.System
 	publish func(State)
 
 	mu    sync.Mutex // held for a whole step
@@ -75,7 +75,9 @@ type Exercise struct {
 }
 
 // New makes an exercise that tells publish of each new state.
-func New(r *launch.Rig, publish func(State)) *Exercise { return &Exercise{rig: r, publish: publish} }
+func New(system *launch.System, publish func(State)) *Exercise {
+	return &Exercise{system: system, publish: publish}
+}
 
 // Place begins afresh, as a new tenant whose first attempt loses its reply.
 func (e *Exercise) Place(ctx context.Context) error {
@@ -87,7 +89,7 @@ func (e *Exercise) Place(ctx context.Context) error {
 			LaneID: name, Scenario: name, Lane: name, Services: lane.Defaults().Services,
 		}
 		claims.Faults = []lane.Fault{lose}
-		e.state, e.token = State{}, e.rig.Signer.Sign(&claims)
+		e.state, e.token = State{}, e.system.Signer.Sign(&claims)
 		return e.attempt(ctx, State{}, Attempt{Number: 1, Key: newKey(), Quantity: 1}, firstLimit)
 	})
 }

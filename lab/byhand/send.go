@@ -47,7 +47,7 @@ type Attempt struct {
 }
 
 func (e *Exercise) send(ctx context.Context, a Attempt, limit time.Duration) Attempt {
-	provider, path := e.rig.Tracing.Provider(), shop.Path{Intent: 1}.Attempt(a.Number).String()
+	provider, path := e.system.Tracing.Provider(), shop.Path{Intent: 1}.Attempt(a.Number).String()
 	traced, span := provider.Tracer(spans.Scope).Start(ctx, attr.PlaceOrder, trace.WithNewRoot(),
 		trace.WithAttributes(attr.Scenario.String(name), attr.Lane.String(name), attr.Intent.Int(1)))
 	phases := phase.NewTransport(phase.Config{Limits: phase.Limits{Server: limit}, NoReuse: true})
@@ -87,7 +87,7 @@ func (e *Exercise) awaitTrace(ctx context.Context, id trace.TraceID) traces.Wate
 	ctx, cancel := context.WithTimeout(ctx, traceLimit)
 	defer cancel()
 	for {
-		w, _ := e.rig.Traces.Waterfall(id)
+		w, _ := e.system.Traces.Waterfall(id)
 		whole := w.Whole() && slices.ContainsFunc(w.Rows, func(r traces.Row) bool { return r.Service == shop.Orders })
 		if whole || timing.Sleep(ctx, 50*time.Millisecond) != nil {
 			return w
@@ -96,7 +96,7 @@ func (e *Exercise) awaitTrace(ctx context.Context, id trace.TraceID) traces.Wate
 }
 
 func (e *Exercise) ledger(ctx context.Context) ([]shop.Order, error) {
-	transport := spans.Client(e.rig.Tracing.Provider(), phase.NewTransport(phase.Config{NoReuse: true}))
+	transport := spans.Client(e.system.Tracing.Provider(), phase.NewTransport(phase.Config{NoReuse: true}))
 	answer, err := e.exchange(trace.ContextWithSpanContext(ctx, spans.Untraced()), transport, shop.ListOrders, nil, http.Header{})
 	var page shop.OrderPage
 	switch {
@@ -115,7 +115,7 @@ func (e *Exercise) exchange(ctx context.Context, transport http.RoundTripper, ro
 	ctx, cancel := context.WithTimeout(ctx, 2*retryLimit)
 	defer cancel()
 	method, path, _ := strings.Cut(route, " ")
-	request, err := http.NewRequestWithContext(ctx, method, e.rig.URLs.Gateway+path, bytes.NewReader(body))
+	request, err := http.NewRequestWithContext(ctx, method, e.system.URLs.Gateway+path, bytes.NewReader(body))
 	if err != nil {
 		return shop.Answer{}, err
 	}

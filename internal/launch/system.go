@@ -23,7 +23,7 @@ import (
 	"github.com/retrylab/retrylab/loadgen"
 )
 
-// lastSpansLimit is how long a stopping rig waits for a receiver of spans.
+// lastSpansLimit is how long a stopping system waits for a receiver of spans.
 const lastSpansLimit = 2 * time.Second
 
 // Options say how to set up. An empty address is a free port on loopback.
@@ -42,8 +42,8 @@ type Options struct {
 	Log    *slog.Logger
 }
 
-// Rig is ready to play rounds.
-type Rig struct {
+// System is the running services and their load generator, ready to play rounds.
+type System struct {
 	Data      datadir.Dir
 	Signer    *lane.Signer
 	URLs      loadgen.URLs
@@ -55,61 +55,61 @@ type Rig struct {
 	undo []func()
 }
 
-// Start sets up a rig. The caller must call Stop.
-func Start(ctx context.Context, options Options) (*Rig, error) {
-	r := &Rig{Data: options.Data, URLs: options.URLs, Traces: traces.NewStore(traces.Options{Tee: options.Tee})}
-	if err := r.start(ctx, options); err != nil {
-		r.Stop()
+// Start sets up a system. The caller must call Stop.
+func Start(ctx context.Context, options Options) (*System, error) {
+	sys := &System{Data: options.Data, URLs: options.URLs, Traces: traces.NewStore(traces.Options{Tee: options.Tee})}
+	if err := sys.start(ctx, options); err != nil {
+		sys.Stop()
 		return nil, err
 	}
-	return r, nil
+	return sys, nil
 }
 
-func (r *Rig) start(ctx context.Context, options Options) (err error) {
-	if r.Data == "" {
+func (sys *System) start(ctx context.Context, options Options) (err error) {
+	if sys.Data == "" {
 		dir, err := os.MkdirTemp("", "retrylab-")
 		if err != nil {
 			return err
 		}
-		r.Data = datadir.Dir(dir)
-		r.undo = append(r.undo, func() {
+		sys.Data = datadir.Dir(dir)
+		sys.undo = append(sys.undo, func() {
 			if err := os.RemoveAll(dir); err != nil {
 				options.Log.Warn("could not remove the temporary folder", "err", err)
 			}
 		})
 	}
-	if r.Signer, err = r.Data.Signer(); err != nil {
+	if sys.Signer, err = sys.Data.Signer(); err != nil {
 		return err
 	}
-	receiver, err := r.receiveSpans(ctx, options)
+	receiver, err := sys.receiveSpans(ctx, options)
 	if err != nil {
 		return err
 	}
-	if r.URLs == (loadgen.URLs{}) {
-		r.Stack, err = stack.Start(ctx, stack.Options{
-			Data: r.Data, OTLP: receiver, Payments: options.Payments,
+	if sys.URLs == (loadgen.URLs{}) {
+		sys.Stack, err = stack.Start(ctx, stack.Options{
+			Data: sys.Data, OTLP: receiver, Payments: options.Payments,
 			GatewayListen: options.GatewayListen, TLSListen: options.TLSListen, Stderr: options.Stderr,
 		})
 		if err != nil {
 			return err
 		}
-		r.undo = append(r.undo, r.Stack.Stop)
-		r.URLs = loadgen.URLs{Gateway: r.Stack.Gateway, Orders: r.Stack.Orders, Payments: r.Stack.Payments}
+		sys.undo = append(sys.undo, sys.Stack.Stop)
+		sys.URLs = loadgen.URLs{Gateway: sys.Stack.Gateway, Orders: sys.Stack.Orders, Payments: sys.Stack.Payments}
 	}
-	if r.Tracing, err = telemetry.Start(ctx, telemetry.Options{Service: shop.Loadgen, OTLP: receiver, Log: options.Log}); err != nil {
+	if sys.Tracing, err = telemetry.Start(ctx, telemetry.Options{Service: shop.Loadgen, OTLP: receiver, Log: options.Log}); err != nil {
 		return err
 	}
-	r.Generator = loadgen.New(r.URLs, r.Signer, r.Tracing)
-	r.undo = append(r.undo, r.Generator.Close, func() {
+	sys.Generator = loadgen.New(sys.URLs, sys.Signer, sys.Tracing)
+	sys.undo = append(sys.undo, sys.Generator.Close, func() {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), lastSpansLimit)
 		defer cancel()
-		_ = r.Tracing.Shutdown(ctx) // it has logged what it could not send
+		_ = sys.Tracing.Shutdown(ctx) // it has logged what it could not send
 	})
 	return nil
 }
 
-// receiveSpans serves OTLP until the rig stops, and returns the receiver's URL.
-func (r *Rig) receiveSpans(ctx context.Context, options Options) (string, error) {
+// receiveSpans serves OTLP until the system stops, and returns the receiver's URL.
+func (sys *System) receiveSpans(ctx context.Context, options Options) (string, error) {
 	listener, err := serve.Listen("--otlp-listen", cmp.Or(options.OTLPListen, stack.AnyPort))
 	if err != nil {
 		return "", err
@@ -118,18 +118,18 @@ func (r *Rig) receiveSpans(ctx context.Context, options Options) (string, error)
 	stopped := make(chan struct{})
 	go func() {
 		defer close(stopped)
-		if err := serve.Run(ctx, r.Traces.Handler(), options.Log, listener); err != nil {
+		if err := serve.Run(ctx, sys.Traces.Handler(), options.Log, listener); err != nil {
 			options.Log.Error("the receiver of spans failed", "err", err)
 		}
 	}()
-	r.undo = append(r.undo, func() { stop(); <-stopped })
+	sys.undo = append(sys.undo, func() { stop(); <-stopped })
 	return serve.LocalURL("http", listener.Addr().String()), nil
 }
 
 // Stop undoes all that Start did, the last first.
-func (r *Rig) Stop() {
-	for _, undo := range slices.Backward(r.undo) {
+func (sys *System) Stop() {
+	for _, undo := range slices.Backward(sys.undo) {
 		undo()
 	}
-	r.undo = nil
+	sys.undo = nil
 }
