@@ -50,7 +50,7 @@ func (e *Exercise) send(ctx context.Context, a Attempt, limit time.Duration) Att
 	provider, path := e.system.Tracing.Provider(), shop.Path{Intent: 1}.Attempt(a.Number).String()
 	traced, span := provider.Tracer(spans.Scope).Start(ctx, attr.PlaceOrder, trace.WithNewRoot(),
 		trace.WithAttributes(attr.Scenario.String(name), attr.Lane.String(name), attr.Intent.Int(1)))
-	phases := phase.NewTransport(phase.Config{Limits: phase.Limits{Server: limit}, NoReuse: true})
+	phases := newTransport(phase.Limits{Server: limit})
 	transport := spans.Client(provider, spans.RoundTripFunc(func(r *http.Request) (*http.Response, error) {
 		trace.SpanFromContext(r.Context()).SetAttributes(attr.Attempt.String(path))
 		return phases.RoundTrip(r)
@@ -69,7 +69,7 @@ func (a *Attempt) judge(answer shop.Answer, err error) {
 	var order shop.Order
 	failure, known := errors.AsType[*phase.Error](err)
 	switch {
-	case known && failure.Timeout():
+	case known && failure.Clock != "":
 		a.Outcome, a.Doubtful = "no answer in "+view.Duration(failure.Limit), failure.Sent
 	case err != nil:
 		a.Outcome, a.Doubtful = err.Error(), !known || failure.Sent
@@ -96,7 +96,7 @@ func (e *Exercise) awaitTrace(ctx context.Context, id trace.TraceID) traces.Wate
 }
 
 func (e *Exercise) ledger(ctx context.Context) ([]shop.Order, error) {
-	transport := spans.Client(e.system.Tracing.Provider(), phase.NewTransport(phase.Config{NoReuse: true}))
+	transport := spans.Client(e.system.Tracing.Provider(), newTransport(phase.Limits{}))
 	answer, err := e.exchange(trace.ContextWithSpanContext(ctx, spans.Untraced()), transport, shop.ListOrders, nil, http.Header{})
 	var page shop.OrderPage
 	switch {
@@ -128,4 +128,12 @@ func (e *Exercise) exchange(ctx context.Context, transport http.RoundTripper, ro
 	defer response.Body.Close()
 	content, err := io.ReadAll(response.Body)
 	return shop.AnswerOf(response, content), err
+}
+
+// newTransport calls the gateway directly, whatever proxy the environment names.
+func newTransport(limits phase.Limits) *phase.Transport {
+	return phase.NewTransport(phase.Config{Limits: limits, NoReuse: true, Wrap: func(base *http.Transport) http.RoundTripper {
+		base.Proxy = nil
+		return base
+	}})
 }
