@@ -256,3 +256,23 @@ func TestACollectorsBriefRefusalLosesNoSpan(t *testing.T) {
 		t.Errorf("the lab got %d spans and the collector %d, and spans_dropped is %d", made, received.Load(), r.SpansDropped)
 	}
 }
+
+func TestSpansDroppedBeforeACrashAreStillCounted(t *testing.T) {
+	t.Parallel()
+	collector := httptest.NewServer(http.NotFoundHandler())
+	t.Cleanup(collector.Close)
+	file := writeFile(t, "spans", "")
+	cmd := command(t, "run", writeFile(t, "crash.yaml", `
+load: {rate: 10, duration: 2s}
+lanes: [{name: a, faults: [{at: orders, kind: crash, point: after-commit, intent: 5}]}]
+`), "--json", "--spans", file)
+	cmd.Env = append(cmd.Env, "OTEL_EXPORTER_OTLP_ENDPOINT="+collector.URL)
+	r := start(t, cmd)().report(t)
+	content := must(os.ReadFile(file))(t)
+	if !bytes.Contains(content, []byte(`{"stringValue":"crash"}`)) {
+		t.Error("the lab has no span of the crash")
+	}
+	if made := bytes.Count(content, []byte(`"spanId"`)); r.SpansDropped != made {
+		t.Errorf("the lab got %d spans and the collector none, yet spans_dropped is %d", made, r.SpansDropped)
+	}
+}

@@ -1,4 +1,4 @@
-// Package spans is how the door and the hop use otelhttp and the OpenTelemetry API.
+// Package spans makes the spans of servers and clients, with otelhttp and the OpenTelemetry API.
 package spans
 
 import (

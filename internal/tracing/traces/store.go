@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	// DefaultMaxSpans takes about 70 MiB.
+	// DefaultMaxSpans is about 7,000 intents with no retry.
 	DefaultMaxSpans = 100_000
 	// MaxTraceSpans is the most that one trace keeps, beside its root and its audit.
 	MaxTraceSpans = 4096
