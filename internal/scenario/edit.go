@@ -56,7 +56,9 @@ func Append(path, text string) Change {
 func Remove(path string) Change { return func(d draft) error { return d.remove(path) } }
 
 // AddLane adds a last lane with no settings of its own.
-func AddLane(name string) Change { return Append("lanes", fmt.Sprintf("{name: %s}", name)) }
+func AddLane(name string) Change {
+	return func(d draft) error { return d.append("lanes", laneNode(name, nil)) }
+}
 
 // RemoveLane takes out lane i.
 func RemoveLane(i int) Change { return Remove(lanePath(i)) }
@@ -72,9 +74,12 @@ func CopyLane(i int, name string) Change {
 		copied := lanes[i].node
 		deleteKey(copied, "name")
 		deleteKey(copied, "expect")
-		copied.Content = slices.Insert(copied.Content, 0, scalar("name"), scalar(name))
-		return d.append("lanes", copied)
+		return d.append("lanes", laneNode(name, copied.Content))
 	}
+}
+
+func laneNode(name string, settings []*yaml.Node) *yaml.Node {
+	return &yaml.Node{Kind: yaml.MappingNode, Content: append([]*yaml.Node{scalar("name"), scalar(name)}, settings...)}
 }
 
 func lanePath(i int) string { return fmt.Sprintf("lanes[%d]", i) }

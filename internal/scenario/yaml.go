@@ -12,9 +12,11 @@ import (
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v4"
+	"go.yaml.in/yaml/v4/plugin/loaderlimits"
 )
 
 const (
+	maxDepth    = 16      // of indentation, and again of brackets
 	maxMarks    = 12_000  // the library spends up to 2 KiB on each value, before any of them can be counted
 	maxExpanded = 1 << 20 // bytes, with every alias written out
 	valueSize   = 32      // what a value counts toward maxExpanded, besides its text
@@ -37,9 +39,13 @@ func parseYAML(source []byte) (document, root *yaml.Node, err error) {
 		return nil, nil, err
 	}
 	document = &yaml.Node{Kind: yaml.DocumentNode, Content: []*yaml.Node{null()}}
-	for decoder := yaml.NewDecoder(strings.NewReader(text)); ; {
+	loader, err := yaml.NewLoader(strings.NewReader(text), yaml.WithPlugin(loaderlimits.New(loaderlimits.DepthValue(maxDepth))))
+	if err != nil {
+		return nil, nil, err
+	}
+	for {
 		var next yaml.Node
-		switch err := decoder.Decode(&next); {
+		switch err := loader.Load(&next); {
 		case errors.Is(err, io.EOF):
 			root, err = expand(document.Content[0], new(maxExpanded))
 			return document, root, err
@@ -84,15 +90,21 @@ func syntaxError(text string, err error) error {
 	if began := bad.ContextMark.Line; 0 < began && began < line && !strings.Contains(bad.ContextMsg, "block") {
 		line, message = began, fmt.Sprintf("%s, between here and line %d", message, line)
 	}
-	for _, near := range []int{line, max(line-1, 1)} {
-		if strings.Contains(lines[near-1], "\u00a0") {
-			return place{line: near}.refuse(message, "This line holds a no-break space, as text pasted from a web page may: type a plain space instead.")
-		}
+	at, remedy := place{line: line}, "Indent with spaces, and close every bracket and quote. "+quoteRemedy
+	if line > 1 && strings.Contains(lines[line-2], "\u00a0") { // it joins that line to this one
+		at.line--
 	}
-	if strings.HasPrefix(bad.Message, "unknown anchor") {
+	switch text := lines[at.line-1]; {
+	case strings.HasPrefix(bad.Message, "unknown anchor"):
 		return place{line: line}.refuse(message, "Define the anchor, with &, above its first use.")
+	case strings.Contains(text, "\u00a0"):
+		remedy = "This line holds a no-break space, as text pasted from a web page may: type a plain space instead."
+	case strings.HasPrefix(strings.TrimLeft(text, " "), "\t"):
+		remedy = "This line is indented with a tab: use spaces."
+	case strings.HasPrefix(text, "```"):
+		remedy = "Remove the lines of ```, which belong to Markdown."
 	}
-	return place{line: line}.refuse(message, "Indent with spaces, and close every bracket and quote. "+quoteRemedy)
+	return at.refuse(message, remedy)
 }
 
 // expand copies a node in flow style, without comments, and with its aliases and merge keys written
