@@ -37,6 +37,12 @@ func playWithSpans(t *testing.T, args ...string) (report.Report, []*span) {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "spans.jsonl")
 	r := play(t, append(args, "--spans", path)...)
+	return r, readSpans(t, path)
+}
+
+// readSpans returns the spans of a file in the order in which they began, each with its children.
+func readSpans(t *testing.T, path string) []*span {
+	t.Helper()
 	content, err := os.ReadFile(path)
 	if err != nil {
 		t.Fatal(err)
@@ -73,7 +79,7 @@ func playWithSpans(t *testing.T, args ...string) (report.Report, []*span) {
 			t.Errorf("%s span %q has no parent", s.service, s.Name())
 		}
 	}
-	return r, all
+	return all
 }
 
 func TestTheSpansOfLostResponseGiveItsFigures(t *testing.T) {

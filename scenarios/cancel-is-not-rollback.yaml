@@ -8,7 +8,7 @@ story: |
   **Predict.** Is there anything that either client can see, in its error, its timing or its
   socket, that tells it which lane it is in?
 
-  **Look.** The timeouts, the waits and the beliefs are the same in both lanes. The ledger is empty
+  **Look.** The timeouts, the waits and what the client knows are the same in both lanes. The ledger is empty
   in `before-commit` and has every order in `after-commit`. On Linux the timed-out attempt also
   carries what the kernel knew of the connection, `tcp.all_acked`: it is true in both.
 

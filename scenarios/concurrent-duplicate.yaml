@@ -11,7 +11,7 @@ story: |
 
   **Look.** `check-then-insert` does no better than `none`: both attempts look for the key before
   either has committed, so both create an order. In `atomic-wait` the retry waits for the key and
-  then replays the order. In `atomic-reject` it draws 409 `in-progress`, and comes back a second
+  then replays the order. In `atomic-reject` it gets 409 `in-progress`, and comes back a second
   later.
 
   **Explain.** A retry after a timeout is the very request most likely to overlap the first, so a

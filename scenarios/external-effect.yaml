@@ -10,7 +10,7 @@ story: |
 
   **Look.** Compare `charges` with the 200 orders. With a fresh key for each call, some customers
   are charged twice. A key derived from the order's id ends that, but about a quarter of the orders
-  stay `pending`, some charged and some not. `recovery` repeats those charges after the load, under
+  are not marked as paid: most were charged, and some not. `recovery` repeats those charges after the load, under
   the same keys, until every order has exactly one. Its orphans remain: someone must still tell
   those customers.
 

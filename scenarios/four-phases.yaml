@@ -7,8 +7,8 @@ story: |
   **Predict.** In which phase does each one time out: `pool-wait`, `connect`, `server` or
   `body-read`? Which of them can be sure that a timed-out order was not placed?
 
-  **Look.** Each lane's timeouts fall in one phase, and the waterfall marks it. Then compare the
-  beliefs: the first two lanes say `failed`, the last two `unknown`. The ledger holds no order for
+  **Look.** Each lane's timeouts fall in one phase, and the waterfall marks it. Then compare what each
+  client knows: the first two lanes say `failed`, the last two `unknown`. The ledger holds no order for
   the `server` lane and every order for the `body-read` lane, and neither client can tell.
 
   **Explain.** One limit over the whole request says only that something was slow. A limit for each

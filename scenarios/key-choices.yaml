@@ -4,14 +4,14 @@ story: |
   About three purchases in ten are exactly like the one before: someone wants a second copy of the
   same book. And three first replies in ten are lost to a reset connection, so the client retries.
 
-  One client hashes the order to make its key. One has a key for each intent, but lets the customer
-  change the quantity before the retry. One has a key for each intent and sends the same order.
+  One client hashes the order to make its key. One has a key for each purchase, but lets the customer
+  change the quantity before the retry. One has a key for each purchase and sends the same order.
 
   **Predict.** A hash needs no storage and is the same on every retry. What can go wrong? And what
   should the server answer when a key that it knows comes with another order?
 
   **Look.** Under `content-hash` every customer sees success, but the second copy is a replay of the
-  first: those orders are `lost`. Under `changed-order` the retry draws 409 `key-reused` and the
+  first: those orders are `lost`. Under `changed-order` the retry gets 409 `key-reused` and the
   client rightly stops, leaving the first order as an orphan. Only `per-intent` has 100 orders that
   its customers know of.
 

@@ -7,14 +7,14 @@ story: |
   **Predict.** One client gives up, one retries with a new idempotency key, and one retries with
   the key it used before. Each wants 100 orders. How many does the ledger hold for each?
 
-  **Look.** Compare `orphans`, `duplicates` and `replayed`. Then follow one intent that timed out
+  **Look.** Compare `orphans`, `duplicates` and the replays. Then follow one purchase that timed out
   through all three lanes: its second attempt *creates* an order under a fresh key, and *replays*
   the first order under the same key. A few orphans may remain even there: customers who lost
   all three replies.
 
   **Explain.** A timeout says that no answer came, not that nothing happened. Giving up leaves
   customers with orders that they know nothing of. A new key tells the server that this is a new
-  purchase, so it sells the book again. The key must name the customer's intent, not the attempt:
+  purchase, so it sells the book again. The key must name the customer's purchase, not the attempt:
   then a retry is a safe way to ask what became of the first one.
 figures: [duplicates, orphans, replayed]
 load: {rate: 50, duration: 2s}

@@ -8,7 +8,7 @@ story: |
   **Predict.** One client tells the customer that the order failed. One places it afresh, since
   nothing happened. One retries under the same key. Which of them needed the 503 to be true?
 
-  **Look.** `reports-failure` believes `failed`, not `unknown`, and the ledger has an order for each
+  **Look.** `reports-failure` says `failed`, not `unknown`, and the ledger has an order for each
   of those customers. `places-afresh` has a duplicate for each 503. `keeps-key` has a replay for
   each, and nothing to explain.
 

@@ -1,7 +1,7 @@
 name: not-retryable
 title: A wrong request does not improve on repetition
 story: |
-  About three orders in ten are invalid and draw 422, and the seventh customer is forbidden with
+  About three orders in ten are invalid and get 422, and the seventh customer is forbidden with
   403. Besides that, one first attempt in five meets a passing 503. Both clients have five attempts.
 
   **Predict.** One client retries every failure, and one only those that can pass. How many more

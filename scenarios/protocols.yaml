@@ -6,7 +6,7 @@ story: |
 
   **Predict.** How many more connections does each open? Which is left with fewer orphans?
 
-  **Look.** `http1` opens about one for each timeout, and `http2` none. The timeouts, the beliefs and
+  **Look.** `http1` opens about one for each timeout, and `http2` none. The timeouts, the doubt and
   the orphans are the same in both.
 
   **Explain.** HTTP/1.1 has one way to give up on a request, which is to close its connection; the

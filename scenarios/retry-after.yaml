@@ -8,8 +8,8 @@ story: |
   2 s in all. Who gets an order, with how many attempts? How long does the third one wait?
 
   **Look.** `ignore` spends all five attempts inside the outage, and every customer fails. `honor`
-  waits 3 s and succeeds at the second attempt. `cannot-wait` stops after one attempt, at once, with
-  the reason `retry-after`.
+  waits 3 s and succeeds at the second attempt. `cannot-wait` stops after one attempt, at once, because
+  the wait is too long.
 
   **Explain.** A backoff is the client's guess; `Retry-After`, on a 429 or a 503, is what the server
   knows. Wait at least that long, and add jitter, or all who were refused return together. If the

@@ -2,7 +2,7 @@ name: retry-budget
 title: Retries buy success with load, and a budget caps the price
 story: |
   The gateway refuses half of all attempts, at random. One client never retries, and three retry up
-  to three times: one freely, one from a budget that earns a tenth of a retry for each intent, and
+  to three times: one freely, one from a budget that earns a tenth of a retry for each purchase, and
   one behind a breaker that opens when 30% of its attempts fail.
 
   **Predict.** For each lane, what share of the 400 customers gets an order, and how many attempts

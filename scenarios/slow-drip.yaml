@@ -7,11 +7,11 @@ story: |
   **Predict.** The whole body takes about three seconds. Does the one-second limit fire? What does
   the client with the deadline know, having seen a status of success?
 
-  **Look.** In `idle-only` no clock ever fires, and every customer waits for the last byte. In
-  `deadline` every attempt ends in `body-read`, by the `deadline` clock, with its status already
-  received. The client never learned the order's id, so its belief is `unknown`.
+  **Look.** In `idle-only` no limit ever fires, and every customer waits for the last byte. In
+  `deadline` every attempt ends in `body-read` when the deadline fires, with its status already
+  received. The client never learned the order's id, so the outcome is `unknown`.
 
-  **Explain.** What many libraries call a read timeout is an idle limit: each byte winds it up
+  **Explain.** What many libraries call a read timeout is an idle limit: each byte starts it
   again, so a slow sender can hold the caller for as long as it likes. Only a deadline bounds the
   whole call. And a status line is not an answer: the attempt has not succeeded until its body has
   been read, so the deadline must cover that too.

@@ -9,9 +9,9 @@ story: |
   Would more traffic make it better or worse?
 
   **Look.** In `long-idle` every second order fails at once, on a reused connection; the next one
-  dials afresh and works. The client cannot know that the order was never handled, so it believes
-  `unknown`. `retry` meets the same resets, and gets over each on a new connection under the same
-  key. `short-idle` never meets one.
+  dials afresh and works. The client cannot know that the order was never handled, so the outcome is
+  `unknown`. `retry` meets a reset on every order after the first, since each retry leaves a connection
+  in the pool. It gets over each on a new connection, under the same key. `short-idle` never meets one.
 
   **Explain.** This fault hides under load and comes out at night. Close idle connections sooner than
   anything on the path does. Since you will not know of everything on the path, also be ready for

@@ -18,7 +18,7 @@ func Summary(l report.Lane) string {
 	m := l.Matrix
 	say(l.Duplicates, "order is a duplicate", "orders are duplicates")
 	say(m.Unknown.One+m.Unknown.Several,
-		"customer has an order and does not know it (an orphan)", "customers have an order and do not know it (orphans)")
+		"customer has an order but no confirmation (an orphan)", "customers have an order but no confirmation (orphans)")
 	say(m.Failed.One+m.Failed.Several,
 		"customer was told that it failed, but has an order (an orphan)", "customers were told that it failed, but have an order (orphans)")
 	// Such a customer may have another order, so this is not the count of those with none.

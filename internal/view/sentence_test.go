@@ -13,7 +13,7 @@ func TestSummarySaysHowTheCustomersFared(t *testing.T) {
 		"1 customer has exactly one order and knows it. 99 customers have no order and know it.": {
 			Matrix: m{Confirmed: held{One: 1}, Failed: held{None: 99}},
 		},
-		"1,200 orders are duplicates. 31 customers have an order and do not know it (orphans).": {
+		"1,200 orders are duplicates. 31 customers have an order but no confirmation (orphans).": {
 			Duplicates: 1200, Matrix: m{Confirmed: held{One: 5}, Unknown: held{One: 30, Several: 1}},
 		},
 		"16 customers got a confirmation for an order that is not theirs (lost).":       {Lost: 16, Matrix: m{Confirmed: held{None: 15, One: 25}}},

@@ -150,7 +150,7 @@ func (s *screen) verdict(r *report.Report, rules ruleCount) {
 	case r.Interrupted:
 		word, t, why = "INTERRUPTED", caution, "The figures cover the round as far as it was played."
 	case Spoiled(r):
-		word, t, why = "SPOILED", caution, "No rule was judged. The cause is at the top."
+		word, t, why = "SPOILED", caution, "No lane is judged. The cause is at the top."
 	case r.Passed && rules.all == 0:
 		word, t, why = "PASSED", good, "The round was played and audited."
 	case r.Passed:
