@@ -154,6 +154,9 @@ func TestEachResendIsCountedOnItsSpan(t *testing.T) {
 }
 
 func TestTheDocumentedProgramRunsAsAnotherModule(t *testing.T) {
+	if testing.Short() {
+		t.Skip("-short leaves out the tests that compile a program")
+	}
 	must := func(data []byte, err error) string {
 		t.Helper()
 		if err != nil {
