@@ -152,13 +152,16 @@ func TestWhatNoRepeatCanMendIsTriedOnceAndLeavesNoDoubt(t *testing.T) {
 		config phase.Config
 	}{
 		"an untrusted server":   {secure.URL, phase.Config{}},
+		"no client certificate": {secure.URL, phase.Config{TLS: secure.Client().Transport.(*http.Transport).TLSClientConfig}},
 		"no version in common":  {secure.URL, phase.Config{TLS: &tls.Config{MaxVersion: tls.VersionTLS12}}},
 		"https to a plain port": {strings.Replace(inTurn(t, reply(201)), "http", "https", 1), phase.Config{}},
 		"no such host":          {"http://shop.invalid", phase.Config{Dial: noName}},
 	} {
-		_, result := order(t, retry.ClientConfig{Phase: c.config}, c.url, "k")
-		result.Err = nil
-		equal(t, name, result, retry.Result{Stop: retry.StopNotRetryable, Attempts: 1})
+		// A GET, since a failed write of a body can hide the server's TLS alert.
+		_, err := retry.NewClient(retry.ClientConfig{Phase: c.config}).Get(c.url) //nolint:bodyclose // there is no response
+		if failure, _ := errors.AsType[*retry.Error](err); failure == nil || failure.Attempts != 1 || failure.Doubt {
+			t.Errorf("%s: %v", name, err)
+		}
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"go.opentelemetry.io/otel/attribute"
 	sdktrace "go.opentelemetry.io/otel/sdk/trace"
 	"go.opentelemetry.io/otel/sdk/trace/tracetest"
 
@@ -194,13 +195,21 @@ func TestALookupHasADrawOfItsOwn(t *testing.T) {
 	}
 }
 
-func TestAHiddenResendLeavesDoubtAndItsConnectionIsCounted(t *testing.T) {
+func TestAHiddenResendLeavesDoubtAndItsConnectionIsCountedAsInTheSpans(t *testing.T) {
 	f := start(t, attempts(1), client.Options{Resends: true}, ok, reset, refuse(shop.InvalidOrder))
 	f.Post(t.Context(), f.order(1))
 	result := f.Post(t.Context(), f.order(2))
 	equal(t, "arrivals", f.arrivals.Load(), 3)
 	equal(t, "doubt", result.Doubt, true)
+	opened := 0
+	for _, span := range f.spans.Ended() {
+		attributes := attribute.NewSet(span.Attributes()...)
+		if reused, set := attributes.Value("connection.reused"); set && !reused.AsBool() {
+			opened++
+		}
+	}
 	equal(t, "connections in the tally", f.recorder.Tally().Connections, 2)
+	equal(t, "connections in the spans", opened, 2)
 }
 
 func TestTheNextServiceIsToldTheAttemptAndTheTimeLeft(t *testing.T) {
