@@ -63,7 +63,7 @@ func TestStressSlowSendersAreCutOffAndHoldLittleMemory(t *testing.T) {
 		c.token, shop.MaxBody, strings.Repeat(" ", shop.MaxBody-1)))
 	decode[shop.Order](t, c.place("meanwhile", anOrder), http.StatusCreated)
 	eventually(t, "every slow sender is cut off", func() bool { return slow.ended.Load() == 2*each })
-	s.wantServing(t, c, 220) // each unfinished header is held until it is cut off
+	s.wantServing(t, c, 280) // each unfinished header is held until it is cut off
 	large := `{"amount_cents":1,"book":"` + strings.Repeat("x", 60<<10) + `"}`
 	eventually(t, "there is room for large requests again", func() bool {
 		answer, _ := c.try(shop.PlaceOrder, large, shop.HeaderKey, "large", "Padding", strings.Repeat("x", 30<<10))

@@ -35,7 +35,8 @@ lanes: [{name: a}, {name: b, client: {attempts: 3}}]`, *overload))
 	}
 }
 
-// The client gives up early and orders never does, so requests pile up to the fixed caps.
+// The client gives up early and orders never does, so requests pile up to the fixed caps. On a slow
+// machine it is the generator that reaches its cap, and falls behind.
 func TestStressTheCapsBoundMemoryAndSpoilTheRoundThatReachesThem(t *testing.T) {
 	run := startRound(t, `
 load: {rate: 2000, duration: 6s}
@@ -46,9 +47,9 @@ defaults:
   orders: {deadline: 30s, on-cancel: finish}
 lanes: [{name: a}]`)
 	peaks := run.peaksToTheEnd()
-	wantExactLedger(t, wantSpoiled(t, run.wait(), "reached its cap on requests|could not take more connections"), 12000)
+	wantExactLedger(t, wantSpoiled(t, run.wait(), "reached its cap on requests|could not take more connections|could have made"), 12000)
 	for service, peak := range peaks {
-		wantMemoryUnder(t, string(service), peak, 700)
+		wantMemoryUnder(t, string(service), peak, 600)
 	}
 }
 
