@@ -57,10 +57,14 @@ func (s *screen) guestFigures(l report.Lane, spoiled bool) {
 	row("attempts", l.Attempts, false, "")
 	row("replayed", l.Replayed, false, "")
 	row("orders in the ledger", l.Orders, false, "")
-	if l.DoubleCharges > 0 && l.Duplicates > 0 {
-		row("double charges", l.DoubleCharges, false, "each order is charged, a duplicate too")
-	} else if l.DoubleCharges > 0 {
-		row("double charges", l.DoubleCharges, false, "the scenario's doing: the order service charged again")
+	aside := "the scenario's doing: the order service charged again"
+	if l.Duplicates >= l.DoubleCharges {
+		aside = "each order is charged, a duplicate too"
+	} else if l.Duplicates > 0 {
+		aside = "at least " + Number(l.DoubleCharges-l.Duplicates) + " of them the scenario's doing"
+	}
+	if l.DoubleCharges > 0 {
+		row("double charges", l.DoubleCharges, false, aside)
 	}
 }
 
