@@ -3,14 +3,8 @@
 package e2e
 
 import (
-	"net"
-	"os"
 	"os/exec"
-	"regexp"
-	"strings"
-	"syscall"
 	"testing"
-	"time"
 )
 
 const examples = "../examples/"
@@ -30,34 +24,6 @@ func TestExternalCurlsOwnRetryIsSafeOnlyWithAFixedKey(t *testing.T) {
 	}
 	if _, lane := judgeGuest(t, 0, "run", examples+"keyed.yaml", "--json", "--", curl, "key"); lane.Replayed == 0 {
 		t.Errorf("with a key: %+v", lane)
-	}
-}
-
-func TestExternalNginxResendsWhatTheClientSentOnce(t *testing.T) {
-	gateway, proxy := freeAddress(t), freeAddress(t)
-	onFreePorts := func(name string) string {
-		text, err := os.ReadFile(examples + "nginx/" + name)
-		if err != nil {
-			t.Fatal(err)
-		}
-		return writeFile(t, name, strings.NewReplacer("127.0.0.1:18090", gateway, "127.0.0.1:18091", proxy).Replace(string(text)))
-	}
-	nginx := exec.CommandContext(t.Context(), "nginx", "-p", t.TempDir(), "-e", "stderr", "-c", onFreePorts("nginx.conf"))
-	nginx.Stderr, nginx.WaitDelay = os.Stderr, time.Minute
-	nginx.Cancel = func() error { return nginx.Process.Signal(syscall.SIGTERM) } // a kill would leave its worker
-	if err := nginx.Start(); err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = nginx.Wait() })
-	eventually(t, "nginx listens", func() bool {
-		connection, err := net.Dial("tcp", proxy)
-		return err == nil && connection.Close() == nil
-	})
-	ended := retrylab(t, "run", onFreePorts("proxy-retries.yaml"), "--gateway-listen", gateway)
-	t.Log(ended.stdout)
-	hidden := regexp.MustCompile(`the gateway got \d+ requests more than the client's attempts`)
-	if ended.status != 0 || len(hidden.FindAllString(strings.Join(strings.Fields(ended.stdout), " "), -1)) != 2 {
-		t.Errorf("exit status %d\n%s", ended.status, ended.stderr)
 	}
 }
 

@@ -120,6 +120,23 @@ lanes:
 `)
 }
 
+func TestWhatTheSealCutsOffIsUnfinishedAndNotMissing(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it waits for the seal's limit")
+	}
+	t.Parallel()
+	playText(t, `
+load: {rate: 3, duration: 1s, arrivals: burst}
+lanes:
+  - name: endless
+    client: {deadline: 2s, propagate: false}
+    gateway: {deadline: none}
+    orders: {on-cancel: finish, deadline: none}
+    faults: [{at: orders, kind: delay, for: 1h, intent: 2}, {at: orders, kind: drop-request, intent: 3}]
+    expect: [unfinished == 1, undecided == 1, missing == 1, orders == 1]
+`)
+}
+
 func TestASeedRepeatsItsCountsAndLanesMeetTheSameFaults(t *testing.T) {
 	t.Parallel()
 	const scenario = `

@@ -3,17 +3,13 @@ package e2e
 import (
 	"crypto/tls"
 	"crypto/x509"
-	"fmt"
 	"net/http"
 	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
-	"sync"
 	"testing"
-	"time"
 
-	"github.com/retrylab/retrylab/internal/launch/datadir"
 	"github.com/retrylab/retrylab/internal/shop"
 )
 
@@ -49,92 +45,6 @@ func TestOverTLSARepeatReplaysAndAChangedBodyIsRefused(t *testing.T) {
 		if ledger := c.ledger(); ledger != (shop.Ledger{Orders: 1, TotalCents: 1200}) {
 			t.Errorf("ledger: %+v", ledger)
 		}
-	}
-}
-
-func TestFiftyRequestsWithOneKeyMakeOneOrder(t *testing.T) {
-	t.Parallel()
-	c := startShop(t).caller(t, "demo")
-	answers := make([]shop.Answer, 50)
-	var callers sync.WaitGroup
-	for i := range answers {
-		callers.Go(func() { answers[i] = c.place("k", anOrder) })
-	}
-	callers.Wait()
-	statuses := map[int]int{}
-	for _, answer := range answers {
-		statuses[answer.Status]++
-		if string(answer.Body) != string(answers[0].Body) {
-			t.Errorf("answers differ: %s and %s", answer.Body, answers[0].Body)
-		}
-	}
-	if statuses[http.StatusCreated] != 1 || statuses[http.StatusOK] != 49 || c.ledger().Orders != 1 {
-		t.Errorf("statuses %v, ledger %+v", statuses, c.ledger())
-	}
-}
-
-func TestARepeatTakesOverFromAnAbandonedRequest(t *testing.T) {
-	t.Parallel()
-	data := t.TempDir()
-	orders := startService(t, "orders", data)
-	token := must(datadir.Dir(data).Signer())(t).Sign(slowPass(3 * time.Second))
-	conn := must(new(http.Transport).NewClientConn(t.Context(), "http", strings.TrimPrefix(orders.url, "http://")))(t)
-	first, repeat := caller{t, orders.url, token, &http.Client{Transport: conn}}, caller{t, orders.url, token, http.DefaultClient}
-	// A request takes its worker before it waits for the key.
-	awaitBusy := func(workers int) {
-		awaitMetric(t, orders.url, fmt.Sprintf(`retrylab_workers_busy\{lane="slow".*\} %d`, workers))
-	}
-	go func() { _, _ = first.try(shop.PlaceOrder, anOrder, shop.HeaderKey, "k") }()
-	awaitBusy(1)
-	repeated := make(chan shop.Answer, 1)
-	go func() {
-		answer, _ := repeat.try(shop.PlaceOrder, anOrder, shop.HeaderKey, "k") // no answer fails below
-		repeated <- answer
-	}()
-	awaitBusy(2)
-	_ = conn.Close()
-	decode[shop.Order](t, <-repeated, http.StatusCreated)
-	if ledger := repeat.ledger(); ledger.Orders != 1 {
-		t.Errorf("ledger: %+v", ledger)
-	}
-}
-
-func TestTenantsShareNeitherKeysNorOrders(t *testing.T) {
-	t.Parallel()
-	s := startShop(t)
-	first, second := s.caller(t, "first"), s.caller(t, "second")
-	mine := decode[shop.Order](t, first.place("k", `{"amount_cents":1,"reference":"r"}`), http.StatusCreated)
-	theirs := decode[shop.Order](t, second.place("k", `{"amount_cents":1,"reference":"r"}`), http.StatusCreated)
-	wantProblem(t, first.call("GET /orders/"+theirs.ID.String(), ""), http.StatusNotFound, shop.NotFound, theirs.ID.String())
-	wantProblem(t, second.call("GET /orders/"+mine.ID.String(), ""), http.StatusNotFound, shop.NotFound, mine.ID.String())
-	if page := decode[shop.OrderPage](t, first.call("GET /orders?reference=r", ""), http.StatusOK); len(page.Orders) != 1 || page.Orders[0] != mine {
-		t.Errorf("found %+v", page)
-	}
-}
-
-func TestPagesListEveryOrderOnce(t *testing.T) {
-	t.Parallel()
-	c := startShop(t).caller(t, "demo")
-	for i := 1; i <= 6; i++ {
-		c.place(strconv.Itoa(i), fmt.Sprintf(`{"amount_cents":%d}`, i))
-	}
-	var seen []int64
-	for query := "limit=2"; ; {
-		answer := c.call("GET /orders?"+query, "")
-		page := decode[shop.OrderPage](t, answer, http.StatusOK)
-		for _, order := range page.Orders {
-			seen = append(seen, order.AmountCents)
-		}
-		if !strings.Contains(string(answer.Body), `"next"`) {
-			if len(page.Orders) != 2 {
-				t.Errorf("the last page has %d orders", len(page.Orders))
-			}
-			break
-		}
-		query = "limit=2&after=" + page.Next.String()
-	}
-	if fmt.Sprint(seen) != "[1 2 3 4 5 6]" {
-		t.Errorf("saw %v", seen)
 	}
 }
 

@@ -8,14 +8,14 @@ story: |
 
   **Look.** Compare the client's attempts with the arrivals at the gateway. In `go-default` there are
   more arrivals than attempts, and each extra one is a duplicate: the waterfall has one attempt with
-  several requests beneath it. In `one-send` the counts are equal. Both lanes have orphans, as any
-  client that does not retry must.
+  several requests beneath it. In `one-send` the counts are equal. It has more orphans, since a
+  resend often gets the answer that the first request lost.
 
   **Explain.** When a reused connection dies before the answer, Go's `http.Transport` sends the
   request again if it looks idempotent, and an `Idempotency-Key` header is enough for that. It goes
-  on until a new connection fails too. None of this passes through your backoff, budget or metrics.
-  Find out what your library does, switch it off if you count attempts (in Go, send a body and clear
-  `GetBody`), and make the server idempotent anyway.
+  on until it gets an answer, or a new connection fails too. None of this passes through your
+  backoff, budget or metrics. Find out what your library does, switch it off if you count attempts
+  (in Go, send a body and clear `GetBody`), and make the server idempotent anyway.
 figures: [attempts, arrivals.gateway, duplicates]
 load: {rate: 40, duration: 2s}
 faults:
@@ -36,3 +36,5 @@ lanes:
       - attempts == intents
       - arrivals.gateway == attempts
       - duplicates == 0
+expect:
+  - lanes["go-default"].orphans < lanes["one-send"].orphans

@@ -4,7 +4,8 @@ story: |
   Every client sends each order once, and three replies in ten vanish. Two lanes go through an
   nginx that tries the next server when one times out, even for a POST.
 
-  **Look.** Compare `attempts` with the arrivals at the gateway, then `duplicates`.
+  **Look.** Compare `attempts` with the arrivals at the gateway, then `duplicates`. The proxy's second
+  try rescues most of the customers whose reply vanished.
 
   **Explain.** A client cannot switch off the retries of what lies between it and the service.
   Only a store that honours the key makes them harmless.
@@ -31,3 +32,5 @@ lanes:
       - arrivals.gateway > attempts
       - duplicates == 0
       - replayed > 0
+expect:
+  - lanes["nginx-keys"].belief.confirmed > lanes["direct"].belief.confirmed

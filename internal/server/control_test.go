@@ -58,6 +58,17 @@ func TestTheEndOfARoundWaitsForWorkOrCountsWhatItCutsOff(t *testing.T) {
 	}
 }
 
+func TestARequestThatComesTooLateToFinishIsUnfinished(t *testing.T) {
+	t.Parallel()
+	c := start(t, "")
+	c.Claims.Orders.OnCancel = lane.Finish
+	control(t, c, server.DrainRound)
+	c.Want(http.StatusServiceUnavailable, post, "", shop.HeaderAttempt, "7/1.1")
+	if counts := control(t, c, server.SealRound); counts.Unfinished[7] != 1 {
+		t.Errorf("%+v", counts)
+	}
+}
+
 func TestAnAnswerThatAFaultHoldsBackIsNeitherAwaitedNorUnfinished(t *testing.T) {
 	t.Parallel()
 	c := start(t, "")

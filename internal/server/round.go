@@ -5,6 +5,7 @@ import (
 	"hash/maphash"
 	"net/http"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/semaphore"
@@ -26,6 +27,7 @@ type round struct {
 	hashSeed           maphash.Seed // keeps its attempts apart from other rounds' in the resendCounter
 	interferenceBefore tally.Interference
 	settle             sync.Once
+	late               atomic.Int64 // POSTs after its end
 }
 
 // joinRound gives a request its round, and refuses a POST that comes after the round's end.
@@ -38,6 +40,7 @@ func (s *Server[L]) joinRound(next http.Handler) http.Handler {
 		defer req.cancel(nil)
 		if req.post {
 			if !req.round.barrier.enter(req) {
+				req.countIfLate()
 				shop.Unavailable.Problem("the token's round is over").Answer().Write(w)
 				return
 			}
@@ -45,6 +48,15 @@ func (s *Server[L]) joinRound(next http.Handler) http.Handler {
 		}
 		next.ServeHTTP(w, r)
 	})
+}
+
+// countIfLate is for a POST that was still on its way when the round ended. It is unfinished if it
+// would have gone on without its caller.
+func (r *Request) countIfLate() {
+	path, problem := shop.ParsePath(r.HTTP.Header.Get(shop.HeaderAttempt))
+	if problem == nil && r.guest == nil && r.outlivesCaller() && r.round.late.Add(1) <= maxRequests {
+		r.Tally.Unfinished(path.Intent)
+	}
 }
 
 func (s *Server[L]) newRound(claims *lane.Claims, start tally.Tally) *round {
