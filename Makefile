@@ -18,7 +18,7 @@ test: ## Run the tests that need only Go, each lesson once among them
 test-race: ## Run those tests, but for the lessons, under the race detector
 	go test -race -timeout 20m -skip '^TestEveryLesson' ./...
 
-test-external: ## Run the tests that drive curl, Python and nginx, and try the archive
+test-external: ## Run the tests that drive curl, Python, nginx and HAProxy, and try the archive
 	go test -count=1 -timeout 20m -tags external -run '^TestExternal' ./...
 
 vet: ## Compile and vet all code for Linux, macOS and Windows

@@ -171,7 +171,7 @@ func TestStressRequestsBeyondAServicesCapGet429(t *testing.T) {
 	const limit, conns, streams = 8192, 84, 100
 	t.Parallel()
 	s := startShop(t)
-	claims := slowPass(time.Hour)
+	claims := slowClaims(time.Hour)
 	signer := must(datadir.Dir(s.data).Signer())(t)
 	token := signer.Sign(claims)
 	claims.Auditor = true

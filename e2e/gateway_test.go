@@ -48,7 +48,7 @@ func scriptedOrders(t *testing.T, steps ...http.HandlerFunc) (caller, *atomic.In
 	if err != nil {
 		t.Fatal(err)
 	}
-	claims := lane.OrdinaryPass("round:test", time.Now().Add(time.Hour))
+	claims := lane.OrdinaryClaims("round:test", time.Now().Add(time.Hour))
 	claims.LaneID, claims.Gateway.Attempts, claims.Gateway.Backoff.Kind = "test", len(steps), retry.None
 	claims.Gateway.Timeouts.Server = lane.Limit(time.Second)
 	return caller{t, gateway.url, signer.Sign(claims), &http.Client{}}, &calls

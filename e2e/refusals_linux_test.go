@@ -23,8 +23,8 @@ func TestForgedExpiredAndUnsignedTokensGet401(t *testing.T) {
 	encode := func(text string) string { return base64.RawURLEncoding.EncodeToString([]byte(text)) }
 	own, other := strings.Split(s.token(t, "acme"), "."), strings.Split(s.token(t, "other"), ".")
 	tokens := map[string]string{
-		"expired":          signer.Sign(lane.OrdinaryPass("acme", time.Now().Add(-time.Second))),
-		"another secret":   lane.NewSigner([]byte("guess")).Sign(lane.OrdinaryPass("acme", time.Now().Add(time.Hour))),
+		"expired":          signer.Sign(lane.OrdinaryClaims("acme", time.Now().Add(-time.Second))),
+		"another secret":   lane.NewSigner([]byte("guess")).Sign(lane.OrdinaryClaims("acme", time.Now().Add(time.Hour))),
 		"another's claims": other[0] + "." + own[1] + "." + other[2],
 		"no signature":     own[0] + "." + own[1] + ".",
 		"alg none":         encode(`{"alg":"none","typ":"JWT"}`) + "." + own[1] + ".",
@@ -44,7 +44,7 @@ func TestForgedExpiredAndUnsignedTokensGet401(t *testing.T) {
 	if ledger := c.ledger(); ledger.Orders != 0 {
 		t.Errorf("stored: %+v", ledger)
 	}
-	c.token = signer.Sign(lane.OrdinaryPass("acme", time.Now().Add(5*time.Second)))
+	c.token = signer.Sign(lane.OrdinaryClaims("acme", time.Now().Add(5*time.Second)))
 	c.ledger()
 	eventually(t, "a token that was accepted expires", func() bool { return c.call(shop.GetLedger, "").Status == http.StatusUnauthorized })
 }

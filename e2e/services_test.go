@@ -104,8 +104,8 @@ func (s services) token(t testing.TB, tenant string) string {
 	return strings.TrimSpace(printed.stdout)
 }
 
-// slowPass is for a lane whose orders take that much work, under no deadline.
-func slowPass(work time.Duration) *lane.Claims {
+// slowClaims is for a lane whose orders take that much work, under no deadline.
+func slowClaims(work time.Duration) *lane.Claims {
 	claims := &lane.Claims{Tenant: "round:slow", Expires: time.Now().Add(time.Hour), LaneID: "slow", Lane: "slow", Services: lane.Defaults().Services}
 	claims.Orders.Deadline, claims.Orders.Work = 0, lane.Latency{P50: lane.Duration(work), P99: lane.Duration(work)}
 	return claims

@@ -28,6 +28,6 @@ func (c *tokenCmd) Run(term terminal) error {
 	if err != nil {
 		return err
 	}
-	_, err = fmt.Fprintln(term.out, signer.Sign(lane.OrdinaryPass(c.Tenant, time.Now().Add(c.Valid))))
+	_, err = fmt.Fprintln(term.out, signer.Sign(lane.OrdinaryClaims(c.Tenant, time.Now().Add(c.Valid))))
 	return err
 }

@@ -32,8 +32,8 @@ type Claims struct {
 // Ordinary reports claims that belong to no round.
 func (p *Claims) Ordinary() bool { return p.LaneID == "" }
 
-// OrdinaryPass grants a tenant the default settings.
-func OrdinaryPass(tenant string, expires time.Time) *Claims {
+// OrdinaryClaims grants a tenant the default settings.
+func OrdinaryClaims(tenant string, expires time.Time) *Claims {
 	return &Claims{Tenant: tenant, Expires: expires, Services: Defaults().Services}
 }
 

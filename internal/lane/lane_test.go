@@ -48,7 +48,7 @@ func TestALatencyHasItsMedianAndItsTail(t *testing.T) {
 }
 
 func TestATokenCarriesALanesSettings(t *testing.T) {
-	claims := lane.OrdinaryPass("round:1", time.Unix(4e9, 0))
+	claims := lane.OrdinaryClaims("round:1", time.Unix(4e9, 0))
 	claims.LaneID, claims.Seed, claims.Start = "id", math.MaxUint64, time.Unix(1, 2).UTC()
 	claims.Orders.Payment, claims.Orders.Queue, claims.Gateway.Deadline = new(lane.DefaultPayment()), 0, 0
 	claims.Faults = []lane.Fault{lane.NewFault(shop.Orders, fault.Reset)}
@@ -60,7 +60,7 @@ func TestATokenCarriesALanesSettings(t *testing.T) {
 
 func TestForgedUnsignedAndExpiredTokensAreRefused(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		signer, claims := lane.NewSigner([]byte("secret")), lane.OrdinaryPass("demo", time.Now().Add(time.Hour))
+		signer, claims := lane.NewSigner([]byte("secret")), lane.OrdinaryClaims("demo", time.Now().Add(time.Hour))
 		token := signer.Sign(claims)
 		if _, err := signer.Verify(token); err != nil {
 			t.Fatal(err)

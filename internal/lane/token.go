@@ -93,7 +93,7 @@ func (s *Signer) Verify(token string) (*Claims, error) {
 	if err != nil {
 		return nil, err
 	}
-	claims := OrdinaryPass(c.Subject, c.ExpiresAt.Time)
+	claims := OrdinaryClaims(c.Subject, c.ExpiresAt.Time)
 	if c.Lane != nil {
 		claims = c.Lane.unpack()
 	}

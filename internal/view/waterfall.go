@@ -75,6 +75,9 @@ func (c chart) legend(rows []drawnRow) {
 	if slices.ContainsFunc(rows, func(r drawnRow) bool { return strings.HasSuffix(r.label, " 1.1") }) {
 		lines = append(lines, "Attempt 1.1 is the gateway's first attempt on behalf of the client's attempt 1.")
 	}
+	if slices.ContainsFunc(rows, func(r drawnRow) bool { return strings.HasSuffix(r.label, " 1r1.1") }) {
+		lines = append(lines, "In attempt 1r1.1, r1 marks the first resend of attempt 1, by a proxy or a library.")
+	}
 	if slices.ContainsFunc(rows, func(r drawnRow) bool { return slices.Contains(r.notes, Note{faint, acked}) }) {
 		lines = append(lines, acked+": the next machine had every byte of the request. That is not a commit.")
 	}

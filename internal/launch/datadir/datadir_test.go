@@ -23,7 +23,7 @@ func TestServicesThatStartTogetherAgreeOnOneSecret(t *testing.T) {
 				t.Error(err)
 				return
 			}
-			tokens[i] = signer.Sign(lane.OrdinaryPass("demo", time.Unix(4e9, 0)))
+			tokens[i] = signer.Sign(lane.OrdinaryClaims("demo", time.Unix(4e9, 0)))
 		})
 	}
 	starting.Wait()

@@ -27,8 +27,8 @@ type Tally struct {
 	Wasted   time.Duration `json:"wasted_ns"`
 	// Fired counts by a fault's place in the lane's settings.
 	Fired map[int]int `json:"fired"`
-	// Unfinished counts by intent the requests that the end of the round cut off. They were all in
-	// flight together, so the service's cap on those bounds it.
+	// Unfinished counts by intent the requests that the end of the round cut off. The service's cap
+	// on requests bounds it.
 	Unfinished map[int]int `json:"unfinished,omitempty"`
 
 	Connections int            `json:"connections"`
