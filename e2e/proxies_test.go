@@ -64,8 +64,9 @@ lanes:
 func TestExternalNginxResendsWhatTheClientSentOnce(t *testing.T) {
 	p := startNginx(t)
 	ended := retrylab(t, "run", p.example(t, "proxy-retries.yaml"), "--gateway-listen", p.gateway)
-	hidden := regexp.MustCompile(`the gateway got \d+ requests more than the client's attempts`)
-	if ended.status != 0 || len(hidden.FindAllString(strings.Join(strings.Fields(ended.stdout), " "), -1)) != 2 {
+	// The lanes have 40 attempts each, and the two behind nginx more arrivals.
+	arrivals := regexp.MustCompile(`calls to the gateway +40( +(4[1-9]|[5-8]\d)){2}\n`)
+	if ended.status != 0 || !arrivals.MatchString(ended.stdout) {
 		t.Errorf("exit status %d\n%s%s", ended.status, ended.stdout, ended.stderr)
 	}
 }

@@ -21,6 +21,7 @@ func TestDrawsAreUniformAndIndependent(t *testing.T) {
 		"the next intent":  func(i int) float64 { return lane.Seed(1).Draw(first(i+1), lane.ForWork) },
 		"the next attempt": func(i int) float64 { return lane.Seed(1).Draw(shop.Path{Intent: i}.Attempt(2), lane.ForWork) },
 		"the next hop":     func(i int) float64 { return lane.Seed(1).Draw(first(i).Attempt(1), lane.ForWork) },
+		"a resend":         func(i int) float64 { return lane.Seed(1).Draw(first(i).Resend(1), lane.ForWork) },
 		"another purpose":  func(i int) float64 { return lane.Seed(1).Draw(first(i), lane.ForJitter) },
 		"the next seed":    func(i int) float64 { return lane.Seed(2).Draw(first(i), lane.ForWork) },
 	} {

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/retrylab/retrylab/internal/fault"
 	"github.com/retrylab/retrylab/internal/lane"
 )
 
@@ -52,4 +53,18 @@ func TestEverySettingHasAReaderAndIsInTheReference(t *testing.T) {
 	}
 	visit(reflect.TypeFor[lane.Settings]())
 	visit(reflect.TypeFor[Scenario]())
+}
+
+func TestEveryFaultAndItsKeysAreInTheReference(t *testing.T) {
+	text := reference(t)
+	for _, d := range fault.All() {
+		_, row, found := strings.Cut(text, "| `"+string(d.Kind)+"` |")
+		row, _, _ = strings.Cut(row, "\n")
+		for _, key := range d.Keys {
+			found = found && strings.Contains(row, "`"+key.Name+"`")
+		}
+		if !found {
+			t.Errorf("docs/scenarios.md lacks the fault %s, or one of its keys", d.Kind)
+		}
+	}
 }
