@@ -50,3 +50,16 @@ func TestPastRoundsAreBounded(t *testing.T) {
 		}
 	}
 }
+
+func TestASpoiledRoundIsShownButAddsToNoTotal(t *testing.T) {
+	var p Player
+	keep := func(number int, spoiled ...string) {
+		p.keep(&Audited{Report: &report.Report{Round: number, Spoiled: spoiled, Lanes: []report.Lane{{Name: "a", Orphans: 5}}}}, 0)
+	}
+	keep(1, "orders stalled")
+	keep(2)
+	keep(3, "orders stalled")
+	if s := p.state; s.First.Report.Round != 2 || s.Latest.Report.Round != 3 || s.Totals.Lanes["a"].Orphans != 5 {
+		t.Errorf("the first round is %d, the latest %d, and the totals %+v", s.First.Report.Round, s.Latest.Report.Round, s.Totals)
+	}
+}
