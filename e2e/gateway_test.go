@@ -106,10 +106,12 @@ func TestTheGatewayPassesOnTheLesserDeadlineAndTheAttemptPath(t *testing.T) {
 		_, _ = io.WriteString(w, r.Header.Get(shop.HeaderTimeout)+" "+r.Header.Get(shop.HeaderAttempt))
 	}
 	client, _ := scriptedOrders(t, echo, echo)
-	for sent, most := range map[string]int{"3000": 3000, "99999999999999999999": 5000} {
+	paths := []string{"17/2.1", "17/2r1.1"} // the second request is a resend of the first
+	for i, sent := range []string{"3000", "99999999999999999999"} {
+		most := []int{3000, 5000}[i]
 		answer := client.call(shop.PlaceOrder, anOrder, shop.HeaderTimeout, sent, shop.HeaderAttempt, "17/2")
 		text, path, _ := strings.Cut(string(answer.Body), " ")
-		if left, _ := strconv.Atoi(text); left > most || left < most-1900 || path != "17/2.1" {
+		if left, _ := strconv.Atoi(text); left > most || left < most-1900 || path != paths[i] {
 			t.Errorf("sent %s; orders saw %s", sent, answer.Body)
 		}
 	}

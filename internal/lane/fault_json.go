@@ -12,34 +12,24 @@ type commonKeys Fault
 
 // MarshalJSON writes one flat object. It has the keys of every kind, so that a report always has the same keys.
 func (f Fault) MarshalJSON() ([]byte, error) {
-	var blank []fault.Action
+	var parts []any
 	for _, d := range fault.All() {
-		blank = append(blank, d.Action)
+		parts = append(parts, d.Action)
 	}
-	return f.flatten(blank)
+	return joinObjects(append(parts, f.Action, commonKeys(f))...)
 }
 
-// flatten joins the keys of others with the fault's, which win.
-func (f Fault) flatten(others []fault.Action) ([]byte, error) {
-	common, err := json.Marshal(commonKeys(f))
-	if err != nil {
-		return nil, err
-	}
+// joinObjects writes the keys of several structs as one JSON object. The last value of a key wins.
+func joinObjects(parts ...any) ([]byte, error) {
 	keys := map[string]json.RawMessage{}
-	for _, action := range append(others, f.Action) {
-		if action == nil {
-			continue
-		}
-		text, err := json.Marshal(action)
+	for _, part := range parts {
+		text, err := json.Marshal(part)
 		if err == nil {
 			err = json.Unmarshal(text, &keys)
 		}
 		if err != nil {
 			return nil, err
 		}
-	}
-	if err := json.Unmarshal(common, &keys); err != nil {
-		return nil, err
 	}
 	return json.Marshal(keys)
 }
@@ -61,4 +51,4 @@ func (f *Fault) UnmarshalJSON(text []byte) error {
 // tokenFault leaves out the keys of other kinds, since a token travels with every request.
 type tokenFault struct{ Fault }
 
-func (f tokenFault) MarshalJSON() ([]byte, error) { return f.flatten(nil) }
+func (f tokenFault) MarshalJSON() ([]byte, error) { return joinObjects(f.Action, commonKeys(f.Fault)) }
