@@ -35,7 +35,7 @@ func checkClaims(t *testing.T, source string, ended outcome, lanes map[string][]
 			checked["waterfalls"]++
 		case first == "Warnings":
 			checkWarnings(t, source, block, lanes)
-		case !regexp.MustCompile(`^(Traces  on one time scale|Attempt 1\.1 is|TCP ACKed: |Expected$|SPOILED  No lane is judged|PASSED  \d+ of \d+ rules held\.$)`).MatchString(first):
+		case !regexp.MustCompile(`^(Traces  on one time scale|Attempt 1\.1 is|TCP ACKed: |Expected$|SPOILED  No lane is judged|PASSED  (\d+ of \d+ rules held|The round was played and audited)\.$)`).MatchString(first):
 			t.Errorf("the test does not know this part:\n%s", block)
 		}
 	}

@@ -219,7 +219,7 @@ func (f facts) addRequest(s *span) {
 	if s.arrived() {
 		f.count("calls to "+strings.Replace(s.service, "gateway", "the gateway", 1), post && !recovery)
 		f.count("crashes", s.attr("fault.kind") == "crash")
-		f.count("refused by a full queue", s.service == "orders" && s.attr("problem.code") == "overloaded" && s.attr("fault.kind") == "" && len(s.children) == 0)
+		f.count("refused by a full queue", s.service == "orders" && s.attr("problem.code") == "overloaded" && s.attr("fault.kind") == "" && !slices.ContainsFunc(s.children, (*span).sent))
 		if s.attr("fault.kind") != "" { // the refusal may be the fault's, or be replaced by it
 			f.above["refused by a full queue"]++
 		}
