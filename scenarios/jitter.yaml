@@ -10,9 +10,10 @@ story: |
   time?
 
   **Look.** Without jitter the crowd stays a crowd: each wave has three winners, which makes
-  24 + 21 + … + 3 = 108 calls. `exponential` needs as many as `constant`, and only spreads them over
-  ten seconds in which the workers are mostly idle. The three jittered lanes need about 60, and under
-  `full-jitter` the median customer waits about one second instead of four.
+  24 + 21 + … + 3 = 108 calls. `exponential` saves none of them, and only spreads them over ten
+  seconds in which the workers are mostly idle. The three jittered lanes need about 60, and under
+  `full-jitter` the median customer waits about one second instead of four. A busy machine adds jitter
+  of its own: then the first two lanes need fewer than 108.
 
   **Explain.** Backing off makes clients come less often, but not at different times. Randomness
   does that, and fills the gaps between the waves. Which kind of jitter you choose matters far less
