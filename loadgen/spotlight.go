@@ -13,7 +13,7 @@ import (
 // which usable is true in every lane. It returns its place in Intents, from 1, or 0 for none.
 func (r *Result) Spotlight(usable func(*Intent) bool) int {
 	best, bestScore := 0, 0
-	_, beforeAftermath := r.Report.Lanes[0].Aftermath()
+	beforeAftermath := r.Report.Lanes[0].BeforeAftermath()
 	across := make([]*Intent, len(r.Intents))
 	for i := range slices.MinFunc(r.Intents, func(a, b []Intent) int { return len(a) - len(b) }) {
 		for lane := range across {
