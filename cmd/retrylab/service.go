@@ -58,7 +58,7 @@ func (c *ordersCmd) Run(ctx context.Context, term terminal) error {
 			lane.NoIdempotency:   flawed.None(db),
 			lane.CheckThenInsert: flawed.CheckThenInsert(db),
 			lane.KeyAfterOrder:   flawed.KeyAfterOrder(db),
-		}}), db.File(), nil
+		}}), db.DB, nil
 	})
 }
 
@@ -73,7 +73,7 @@ func (c *paymentsCmd) Run(ctx context.Context, term terminal) error {
 		if err != nil {
 			return nil, nil, err
 		}
-		return payments.New(p, db), db.File(), nil
+		return payments.New(p, db), db.DB, nil
 	})
 }
 

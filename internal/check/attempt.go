@@ -15,7 +15,7 @@ import (
 	"time"
 )
 
-// maxHeaderBytes is the room for an answer's headers and framing, beside its body.
+// maxHeaderBytes is the limit for an answer's headers and framing, beside its body.
 const maxHeaderBytes = 256 << 10
 
 // A request is what one attempt sends.
@@ -25,7 +25,7 @@ type request struct {
 	otherUser bool
 }
 
-// An answer is what one attempt drew. Its text is the endpoint's, and not to be trusted.
+// An answer is what one attempt got. Its text is the endpoint's, and not to be trusted.
 type answer struct {
 	err        error // set if no whole answer came
 	status     int
@@ -102,7 +102,10 @@ func (e *endpoint) dial(ctx context.Context) (net.Conn, error) {
 }
 
 func (e *endpoint) httpRequest(r request) *http.Request {
-	header := e.headerOf(r).Clone()
+	header := e.header.Clone()
+	if r.otherUser {
+		header = e.otherHeader.Clone()
+	}
 	header.Set("Content-Type", e.contentType)
 	header.Set("User-Agent", cmp.Or(header.Get("User-Agent"), "retrylab-check"))
 	header.Set(e.keyHeader, e.keyQuote()+r.key+e.keyQuote())

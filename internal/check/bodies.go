@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -40,14 +41,9 @@ func readBodies(opts Options, contentType string) (bodies, error) {
 			return bodies{}, fmt.Errorf("--body: %w", err)
 		}
 	}
-	b := bodies{contentType: contentType, original: &body{"the body", text}, changed: raiseAmount(text)}
-	if contentType == "" {
-		b.contentType = formType
-		if isJSON(text) {
-			b.contentType = jsonType
-		}
-	}
+	b := bodies{contentType: cmp.Or(contentType, formType), original: &body{"the body", text}, changed: raiseAmount(text)}
 	if isJSON(text) {
+		b.contentType = cmp.Or(contentType, jsonType)
 		if reordered := reorder(text, reorderDepth); reordered != text {
 			b.reordered = &body{"the reordered body", reordered}
 		}

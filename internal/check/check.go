@@ -8,21 +8,22 @@ import (
 	"time"
 )
 
-// Options are the user's choices, as typed on the command line.
+// Options are the flags of `retrylab check`, with their help.
 type Options struct {
-	URL             string
-	BodyFile        string   // empty for a small order that the gateway accepts
-	ChangedBodyFile string   // empty to derive the changed body
-	Headers         []string // each "Name: value" or "@FILE"
-	OtherUser       []string // in the same forms; they replace Headers of the same name
-	KeyHeader       string
-	QuoteKey        bool
-	IDPath          string
-	CountCmd        string
-	CACertFile      string
-	AllowRemote     bool
-	Timeout         time.Duration // for one attempt, and for one run of CountCmd
-	Patience        time.Duration // for a key in progress to come free, and for an effect to show
+	URL string `arg:"" help:"The POST endpoint. The check makes real writes to it."`
+
+	BodyFile        string        `name:"body" placeholder:"FILE" help:"The body to send, JSON or a form (default: a small order for the gateway)."`
+	ChangedBodyFile string        `name:"changed-body" placeholder:"FILE" help:"A valid body that asks for something else (default: the body with its amount raised by 1)."`
+	Headers         []string      `name:"header" short:"H" sep:"none" placeholder:"HEADER" help:"'Name: value', or @FILE with a header a line. Repeatable."`
+	OtherUser       []string      `sep:"none" placeholder:"HEADER" help:"A second user's header, in the same forms. It replaces the -H of that name."`
+	KeyHeader       string        `default:"Idempotency-Key" help:"The header that carries the key."`
+	QuoteKey        bool          `help:"Put each key in double quotes, as the IETF draft does."`
+	IDPath          string        `name:"id-path" default:"id" help:"Where an answer holds its id, such as data.id."`
+	CountCmd        string        `placeholder:"COMMAND" help:"A shell command that prints the number of effects so far."`
+	CACertFile      string        `name:"cacert" placeholder:"FILE" help:"The certificates to trust, as PEM."`
+	Timeout         time.Duration `default:"10s" help:"The limit for each attempt, and each run of --count-cmd."`
+	Patience        time.Duration `default:"5s" help:"How long to wait out a key in progress, an overload or a late effect."`
+	AllowRemote     bool          `help:"Accept a host that is not loopback."`
 }
 
 // A Check is ready to run against one endpoint. It is not safe for concurrent use.
@@ -82,17 +83,17 @@ func (c *Check) Run(ctx context.Context) (*Report, error) {
 		}
 		results = append(results, result)
 	}
-	return newReport(c.secrets.address, results, script.variables()), nil
+	return newReport(c.secrets.url.String(), results, script.variables()), nil
 }
 
-// play runs one probe and holds its effects against the count.
+// play runs one probe, and checks its effects against the count command.
 func (t *trial) play(ctx context.Context, p probe) (Result, error) {
 	found := p.run(t, ctx)
 	if t.latency == 0 {
 		return Result{}, errors.New(found.detail)
 	}
 	result := Result{Name: p.name, Title: p.title, Reproduce: []string{}}
-	if t.counter != nil && !p.byIDAlone && len(t.steps) > 0 {
+	if t.counter != nil && !p.uncounted && len(t.steps) > 0 {
 		least, most := t.expectedEffects()
 		awaited := least
 		if found.verdict == Fail {

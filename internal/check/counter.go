@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/retrylab/retrylab/internal/timing"
 )
 
 const (
@@ -33,7 +35,8 @@ func (c *counter) start(ctx context.Context) (err error) {
 // advance returns the effects since the last reading. It waits for the awaited number to show, and
 // then for as long as a straggling request might still be at work.
 func (c *counter) advance(ctx context.Context, awaited int, latency time.Duration) (int, error) {
-	for deadline := time.Now().Add(c.patience); time.Now().Before(deadline); sleep(ctx, pollInterval) {
+	// Once ctx has ended, the sleeps return at once and read fails.
+	for deadline := time.Now().Add(c.patience); time.Now().Before(deadline); _ = timing.Sleep(ctx, pollInterval) {
 		count, err := c.read(ctx)
 		if err != nil {
 			return 0, err
@@ -42,7 +45,7 @@ func (c *counter) advance(ctx context.Context, awaited int, latency time.Duratio
 			break
 		}
 	}
-	sleep(ctx, quietTime+latency)
+	_ = timing.Sleep(ctx, quietTime+latency)
 	count, err := c.read(ctx)
 	if err != nil {
 		return 0, err

@@ -69,16 +69,16 @@ type command struct {
 
 // add appends a flag, which may be empty, and its argument.
 func (c *command) add(flag string, argument word) {
-	const room = width - len(` \`)
+	const lastColumn = width - len(` \`)
 	parts := argument.quoted()
 	parts[0] = strings.TrimPrefix(flag+" ", " ") + parts[0]
-	if c.column+1+text.StringWidth(strings.Join(parts, "")) > room {
+	if c.column+1+text.StringWidth(strings.Join(parts, "")) > lastColumn {
 		c.text, c.column = c.text+" \\\n ", 1
 	}
 	parts[0] = " " + parts[0]
 	for _, part := range parts {
 		// Inside a word, the next line cannot be indented.
-		if c.column+text.StringWidth(part) > room {
+		if c.column+text.StringWidth(part) > lastColumn {
 			c.text, c.column = c.text+"\\\n", 0
 		}
 		c.text, c.column = c.text+part, c.column+text.StringWidth(part)

@@ -121,13 +121,6 @@ func (e *endpoint) setHeaders(opts Options) error {
 	return nil
 }
 
-func (e *endpoint) headerOf(r request) http.Header {
-	if r.otherUser {
-		return e.otherHeader
-	}
-	return e.header
-}
-
 // keyQuote is what stands on each side of a key. The IETF draft wants a structured-field string.
 func (e *endpoint) keyQuote() string {
 	if e.quoteKey {

@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	// minMasked is the shortest value that is hunted in other text. Shorter ones match by chance.
+	// minMasked is the shortest value that is searched for in other text. Shorter ones match by chance.
 	minMasked     = 4
 	maxExcerpt    = 160
 	maxBodySecret = 32 // members of a body; one with more is not printed at all
@@ -41,7 +41,6 @@ type Variable struct {
 // for them. Any header or query value may be one, so all are treated alike.
 type secrets struct {
 	url     word
-	address string            // the URL as the report shows it
 	headers [2][]word         // the first user's and the second's
 	values  map[string]string // by variable
 	meaning map[string]string // by variable
@@ -51,7 +50,6 @@ type secrets struct {
 func findSecrets(e *endpoint, b bodies) *secrets {
 	s := &secrets{values: map[string]string{}, meaning: map[string]string{}}
 	s.url = s.hideURL(e.url)
-	s.address = s.url.String()
 	s.headers = [2][]word{s.hideHeaders("", "the", e.header), s.hideHeaders("OTHER_", "the second user's", e.otherHeader)}
 	for _, b := range []*body{b.original, b.changed} {
 		if b != nil {

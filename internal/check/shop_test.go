@@ -42,7 +42,7 @@ const (
 	contentAsKey    flaw = "content as the key"
 	comparesBytes   flaw = "bytes compared"
 	stuckKey        flaw = "a key stuck after a hang-up"
-	spoiledKey      flaw = "a key that draws 500 after a hang-up"
+	spoiledKey      flaw = "a key that gets 500 after a hang-up"
 	forgottenKey    flaw = "a key freed after a hang-up, with its effect kept"
 )
 

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/google/uuid"
+
+	"github.com/retrylab/retrylab/internal/timing"
 )
 
 const (
@@ -20,14 +22,14 @@ const (
 	pollInterval = 100 * time.Millisecond
 )
 
-// A trial is one playing of a probe, under keys of its own. It notes what it sends, for the curl
+// A trial is one run of a probe, under keys of its own. It notes what it sends, for the curl
 // lines and for the count.
 type trial struct {
 	*Check
 	steps []step
 }
 
-// A step is a request, the way it was sent, and every answer that it drew.
+// A step is a request, the way it was sent, and every answer that it got.
 type step struct {
 	request
 	atOnce  bool
@@ -37,8 +39,9 @@ type step struct {
 
 func newRequest(b *body) request { return request{key: uuid.NewString(), body: b} }
 
-// open makes the write that a probe goes on to repeat.
-func (t *trial) open(ctx context.Context) (request, answer) {
+// firstWrite makes the write that a probe goes on to repeat. The very first also learns the
+// endpoint's latency, and whether it wants its keys in quotes.
+func (t *trial) firstWrite(ctx context.Context) (request, answer) {
 	r := newRequest(t.bodies.original)
 	a := t.send(ctx, r)
 	if t.latency > 0 {
@@ -75,7 +78,7 @@ func (t *trial) sendWhile(ctx context.Context, r request, again func(answer) boo
 		a := t.endpoint.attempt(ctx, r, nil, 0)
 		s.answers = append(s.answers, a)
 		left := time.Until(deadline)
-		if !again(a) || left <= 0 || !sleep(ctx, min(max(wait, a.retryAfter), left)) {
+		if !again(a) || left <= 0 || timing.Sleep(ctx, min(max(wait, a.retryAfter), left)) != nil {
 			t.steps = append(t.steps, s)
 			return a
 		}
@@ -112,7 +115,7 @@ func (t *trial) hangUp(ctx context.Context, r request) answer {
 }
 
 // expectedEffects allows one effect a key: certainly where it was accepted, and perhaps where it
-// drew anything but refusals.
+// got anything but refusals.
 func (t *trial) expectedEffects() (least, most int) {
 	certain, possible := map[string]bool{}, map[string]bool{}
 	for _, s := range t.steps {
@@ -128,7 +131,7 @@ func (t *trial) expectedEffects() (least, most int) {
 	return len(certain), len(possible)
 }
 
-// describe puts an answer into words that are safe to print, to follow "drew".
+// describe puts an answer into words that are safe to print, to follow "got".
 func (t *trial) describe(a answer) string {
 	switch {
 	case errors.As(a.err, new(x509.UnknownAuthorityError)):
@@ -148,14 +151,4 @@ func (t *trial) describe(a answer) string {
 		return fmt.Sprintf("%d with no id at --id-path %q (%s)", a.status, t.endpoint.idPath, text)
 	}
 	return fmt.Sprintf("%d (%s)", a.status, text)
-}
-
-// sleep reports whether it slept to the end.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
-	}
 }

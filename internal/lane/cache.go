@@ -35,23 +35,23 @@ func NewCache[S comparable, P any](build func(S) P, retire func(P)) *Cache[S, P]
 
 // For returns a lane's part. Call it once a round: two rounds that overlap may differ in settings.
 // Nil settings mean that the lane has no such part, and give the zero P.
-func (p *Cache[S, P]) For(laneID string, settings *S) (part P) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if built, known := p.lanes.Get(laneID); known && settings != nil && built.settings == *settings {
+func (c *Cache[S, P]) For(laneID string, settings *S) (part P) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if built, known := c.lanes.Get(laneID); known && settings != nil && built.settings == *settings {
 		return built.part
 	}
-	p.lanes.Remove(laneID)
+	c.lanes.Remove(laneID)
 	if settings != nil {
-		part = p.build(*settings)
-		p.lanes.Add(laneID, builtPart[S, P]{*settings, part})
+		part = c.build(*settings)
+		c.lanes.Add(laneID, builtPart[S, P]{*settings, part})
 	}
 	return part
 }
 
 // Close retires every part.
-func (p *Cache[S, P]) Close() {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.lanes.Purge()
+func (c *Cache[S, P]) Close() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.lanes.Purge()
 }

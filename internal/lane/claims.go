@@ -30,7 +30,7 @@ type Claims struct {
 }
 
 // Ordinary reports claims that belong to no round.
-func (p *Claims) Ordinary() bool { return p.LaneID == "" }
+func (c *Claims) Ordinary() bool { return c.LaneID == "" }
 
 // OrdinaryClaims grants a tenant the default settings.
 func OrdinaryClaims(tenant string, expires time.Time) *Claims {

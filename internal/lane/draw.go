@@ -47,12 +47,12 @@ func (s Seed) Draw(path shop.Path, purpose Purpose) float64 {
 }
 
 // Drawn yields the faults at a service that act on an attempt now, with their places in Faults.
-func (p *Claims) Drawn(at shop.Service, path shop.Path) iter.Seq2[int, *Fault] {
+func (c *Claims) Drawn(at shop.Service, path shop.Path) iter.Seq2[int, *Fault] {
 	return func(yield func(int, *Fault) bool) {
-		for i := range p.Faults {
-			f := &p.Faults[i]
-			acts := f.At == at && f.covers(path) && f.ActiveAt(time.Since(p.Start)) &&
-				p.Seed.Draw(path, forFaults+Purpose(2*i)) < f.Probability
+		for i := range c.Faults {
+			f := &c.Faults[i]
+			acts := f.At == at && f.covers(path) && f.ActiveAt(time.Since(c.Start)) &&
+				c.Seed.Draw(path, forFaults+Purpose(2*i)) < f.Probability
 			if acts && !yield(i, f) {
 				return
 			}
@@ -61,9 +61,9 @@ func (p *Claims) Drawn(at shop.Service, path shop.Path) iter.Seq2[int, *Fault] {
 }
 
 // Plan chooses among the faults that are drawn. idle is how long the attempt's connection lay unused.
-func (p *Claims) Plan(at shop.Service, path shop.Path, idle time.Duration) (plan fault.Plan) {
-	for i, f := range p.Drawn(at, path) {
-		plan.Add(fault.Drawn{Place: i, Action: f.Action, Chance: p.Seed.Draw(path, forFaults+Purpose(2*i+1))}, idle)
+func (c *Claims) Plan(at shop.Service, path shop.Path, idle time.Duration) (plan fault.Plan) {
+	for i, f := range c.Drawn(at, path) {
+		plan.Add(fault.Drawn{Place: i, Action: f.Action, Chance: c.Seed.Draw(path, forFaults+Purpose(2*i+1))}, idle)
 	}
 	return plan
 }

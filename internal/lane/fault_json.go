@@ -1,7 +1,9 @@
 package lane
 
 import (
+	"cmp"
 	"encoding/json"
+	"maps"
 	"reflect"
 
 	"github.com/retrylab/retrylab/internal/fault"
@@ -12,24 +14,23 @@ type commonKeys Fault
 
 // MarshalJSON writes one flat object. It has the keys of every kind, so that a report always has the same keys.
 func (f Fault) MarshalJSON() ([]byte, error) {
-	var parts []any
+	var blanks []any
 	for _, d := range fault.All() {
-		parts = append(parts, d.Action)
+		blanks = append(blanks, d.Action)
 	}
-	return joinObjects(append(parts, f.Action, commonKeys(f))...)
+	return joinObjects(append(blanks, f.Action, commonKeys(f))...)
 }
 
-// joinObjects writes the keys of several structs as one JSON object. The last value of a key wins.
-func joinObjects(parts ...any) ([]byte, error) {
+// joinObjects makes one JSON object of the keys of several. Where two have a key, the later wins.
+func joinObjects(objects ...any) ([]byte, error) {
 	keys := map[string]json.RawMessage{}
-	for _, part := range parts {
-		text, err := json.Marshal(part)
-		if err == nil {
-			err = json.Unmarshal(text, &keys)
-		}
-		if err != nil {
+	for _, object := range objects {
+		var own map[string]json.RawMessage
+		text, err := json.Marshal(object)
+		if err := cmp.Or(err, json.Unmarshal(text, &own)); err != nil {
 			return nil, err
 		}
+		maps.Copy(keys, own)
 	}
 	return json.Marshal(keys)
 }

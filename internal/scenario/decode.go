@@ -2,7 +2,6 @@ package scenario
 
 import (
 	"fmt"
-	"iter"
 	"reflect"
 	"slices"
 	"strings"
@@ -55,14 +54,11 @@ func (v value) isList() bool { return v.node.Kind == yaml.SequenceNode }
 // Has reports whether v is a map with that key.
 func (v value) Has(key string) bool { return indexOf(v.node, key) >= 0 }
 
-func (v value) keys() iter.Seq[string] {
-	return func(yield func(string) bool) {
-		for i := 0; v.isMap() && i < len(v.node.Content); i += 2 {
-			if !yield(v.node.Content[i].Value) {
-				return
-			}
-		}
+func (v value) keys() (keys []string) {
+	for i := 0; v.isMap() && i < len(v.node.Content); i += 2 {
+		keys = append(keys, v.node.Content[i].Value)
 	}
+	return keys
 }
 
 // child is the value of a key. It is null, on the map's own line, if the key is absent.
@@ -114,7 +110,7 @@ func (v value) checkKeys(known []string) error {
 	if !v.isMap() && !isNull(v.node) {
 		return v.refuse(v.describe()+" is not a map", "Write `key: value` pairs, with the keys "+strings.Join(known, ", ")+".")
 	}
-	for key := range v.keys() {
+	for _, key := range v.keys() {
 		if !slices.Contains(known, key) {
 			return v.child(key).refuse("unknown key", suggest.OneOf(key, known))
 		}
@@ -164,7 +160,7 @@ func readFields(v value, block reflect.Value, others []string) error {
 	if err := v.checkKeys(known); err != nil {
 		return err
 	}
-	for key := range v.keys() {
+	for _, key := range v.keys() {
 		if i := slices.Index(known, key) - len(others); i >= 0 {
 			if err := fields[i].read(v.child(key)); err != nil {
 				return err
@@ -175,7 +171,7 @@ func readFields(v value, block reflect.Value, others []string) error {
 }
 
 func (f field) read(v value) error {
-	v.note(f.into)
+	v.note(f.into.Addr().Interface())
 	switch read := readerOf(f.owner, f.key); {
 	case read != nil:
 		return read(v, f.into)
@@ -188,8 +184,9 @@ func (f field) read(v value) error {
 	}
 }
 
-func (v value) note(field reflect.Value) {
+// note records that v sets a field, which is known by its address or its faultIndex.
+func (v value) note(field any) {
 	if v.places != nil {
-		v.places[field.Addr().Interface()] = v.place
+		v.places[field] = v.place
 	}
 }

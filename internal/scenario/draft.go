@@ -180,7 +180,8 @@ func deleteKey(m *yaml.Node, key string) {
 	}
 }
 
-// expanded is expand for a part of a draft. It is null if an edit has passed the limit, which text then refuses.
+// expanded is expand for a part of a draft. It is null if an edit has made the draft too
+// large; draft.text then reports that.
 func expanded(n *yaml.Node) *yaml.Node {
 	if out, err := expand(n, new(maxExpanded)); err == nil {
 		return out

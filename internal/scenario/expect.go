@@ -11,10 +11,7 @@ import (
 	"github.com/retrylab/retrylab/internal/scenario/rule"
 )
 
-// Rule is one checked expression of an expect list.
-type Rule = rule.Rule
-
-func readRules(v value, compile func(text string) (Rule, error)) ([]Rule, error) {
+func readRules(v value, compile func(text string) (rule.Rule, error)) ([]rule.Rule, error) {
 	items, err := v.list("[duplicates == 0]")
 	if err != nil {
 		return nil, err
@@ -22,7 +19,7 @@ func readRules(v value, compile func(text string) (Rule, error)) ([]Rule, error)
 	if len(items) > MaxRules {
 		return nil, items[MaxRules].refuse(fmt.Sprintf("more than %d rules", MaxRules), "Join some with &&.")
 	}
-	rules := make([]Rule, len(items))
+	rules := make([]rule.Rule, len(items))
 	for i, item := range items {
 		var text string
 		if err := readText(item, reflect.ValueOf(&text).Elem()); err != nil {
@@ -51,7 +48,7 @@ func (s *Scenario) Judge(r *report.Report) bool {
 		r.Lanes[i].Expect = []report.Expectation{}
 	}
 	passed := true
-	judge := func(rules []Rule, laneName string, results *[]report.Expectation) {
+	judge := func(rules []rule.Rule, laneName string, results *[]report.Expectation) {
 		for _, one := range rules {
 			result := one.Judge(figures, laneName)
 			*results = append(*results, result)

@@ -26,9 +26,7 @@ func readFaults(v value, into reflect.Value) error {
 		if err != nil {
 			return err
 		}
-		if item.places != nil {
-			item.places[faultIndex(into.Len())] = item.place
-		}
+		item.note(faultIndex(into.Len()))
 		into.Set(reflect.Append(into, reflect.ValueOf(f)))
 	}
 	return nil

@@ -2,8 +2,8 @@ package scenario
 
 import "fmt"
 
-// The lab holds several rounds at once, and must outlast any edit. These are the two things that
-// a round takes memory for before its load can be held back.
+// The lab holds several rounds at once, and must outlast any edit. A round takes the memory for
+// its intents and warm connections as it starts, so these two are limited beforehand.
 const (
 	maxLiveIntents = 200_000
 	maxLiveWarm    = 500

@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"reflect"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -57,7 +56,7 @@ func (s *Scenario) read(tree *yaml.Node, opts Options) error {
 			"Start from a lesson: `retrylab scenarios lost-response` prints one.")
 	}
 	root := valueOf(tree, place{line: tree.Line})
-	for _, key := range slices.Backward(slices.Collect(root.keys())) {
+	for _, key := range root.keys() {
 		if strings.HasPrefix(key, "x-") { // a place to define anchors
 			deleteKey(tree, key)
 		}
@@ -74,7 +73,7 @@ func (s *Scenario) read(tree *yaml.Node, opts Options) error {
 		return err
 	}
 	var err error
-	s.Expect, err = readRules(root.child("expect"), func(text string) (Rule, error) { return rule.ForRound(text, s.laneNames()) })
+	s.Expect, err = readRules(root.child("expect"), func(text string) (rule.Rule, error) { return rule.ForRound(text, s.laneNames()) })
 	err = cmp.Or(s.Load.checkTotals(load.place, len(s.Lanes)), s.Load.checkIntent(root.child("spotlight").place, s.Spotlight), err)
 	if err == nil && opts.Live {
 		return s.checkLive(root)

@@ -14,6 +14,7 @@ import (
 	"github.com/retrylab/retrylab/internal/fault"
 	"github.com/retrylab/retrylab/internal/lane"
 	"github.com/retrylab/retrylab/internal/scenario"
+	"github.com/retrylab/retrylab/internal/scenario/rule"
 	"github.com/retrylab/retrylab/internal/shop"
 	"github.com/retrylab/retrylab/retry"
 )
@@ -43,8 +44,8 @@ func same[T any](t *testing.T, got, want T) {
 func TestLoadAndLaneNamesAreEnough(t *testing.T) {
 	same(t, mustParse(t, load+oneLane), &scenario.Scenario{
 		Name: "test", Seed: 1, Load: scenario.Load{Rate: 50, Duration: 2 * time.Second, Arrivals: scenario.Even},
-		Faults: []lane.Fault{}, Expect: []scenario.Rule{}, Source: []byte(load + oneLane),
-		Lanes: []scenario.Lane{{Name: "a", Settings: lane.Defaults(), Expect: []scenario.Rule{}}},
+		Faults: []lane.Fault{}, Expect: []rule.Rule{}, Source: []byte(load + oneLane),
+		Lanes: []scenario.Lane{{Name: "a", Settings: lane.Defaults(), Expect: []rule.Rule{}}},
 	})
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/retrylab/retrylab/internal/fault"
 	"github.com/retrylab/retrylab/internal/lane"
 	"github.com/retrylab/retrylab/internal/report"
+	"github.com/retrylab/retrylab/internal/scenario/rule"
 )
 
 // The limits of a scenario.
@@ -36,7 +37,7 @@ type Scenario struct {
 	// SharedFaults counts those, and the ones of defaults, which follow them in every lane.
 	SharedFaults int
 	Lanes        []Lane
-	Expect       []Rule
+	Expect       []rule.Rule
 	Guest        Guest `yaml:"guest"`
 	// Figures are those that a page shows large in each lane.
 	Figures []report.Name `yaml:"figures"`
@@ -49,7 +50,7 @@ type Scenario struct {
 // Guest is what a scenario asks of a user's own client.
 type Guest struct {
 	// Expect are rules over the guest's lane of the report.
-	Expect []Rule `yaml:"expect"`
+	Expect []rule.Rule `yaml:"expect"`
 }
 
 // Load is the traffic that each lane gets.
@@ -78,7 +79,7 @@ type Lane struct {
 	// Settings are the built-in defaults, then the scenario's, then the lane's own. In a lane that
 	// makes no payments, a shared fault at payments keeps its place but is not enabled.
 	Settings lane.Settings
-	Expect   []Rule
+	Expect   []rule.Rule
 }
 
 // Intents is how many a lane gets: rate × duration, rounded down, and at least 1.

@@ -86,10 +86,9 @@ func (a Answer) Meaning() Meaning {
 
 // WriteHeader sends the status and headers, with the length of the whole body.
 func (a Answer) WriteHeader(w http.ResponseWriter) {
-	header := w.Header()
 	set := func(name, value string) {
 		if value != "" {
-			header[name] = []string{value}
+			w.Header().Set(name, value)
 		}
 	}
 	set("Content-Type", a.ContentType)
@@ -108,5 +107,5 @@ func (a Answer) WriteHeader(w http.ResponseWriter) {
 // Write sends the answer.
 func (a Answer) Write(w http.ResponseWriter) {
 	a.WriteHeader(w)
-	_, _ = w.Write(a.Body) // a caller that has left needs no telling
+	_, _ = w.Write(a.Body) // a caller that has left cannot be told
 }

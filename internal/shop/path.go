@@ -49,16 +49,15 @@ func (p Path) Attempts() [maxHops]int { return p.attempts }
 func (p Path) Recovery() bool { return p.Intent > 0 && p.hops > 0 && p.attempts[0] == 0 }
 
 func (p Path) String() string {
-	text := strconv.AppendInt(make([]byte, 0, 24), int64(p.Intent), 10)
-	separator := byte('/')
+	text, separator := strconv.Itoa(p.Intent), "/"
 	for hop, n := range p.attempts[:p.hops] {
-		text = strconv.AppendInt(append(text, separator), int64(n), 10)
+		text += separator + strconv.Itoa(n)
 		if p.resends[hop] > 0 {
-			text = strconv.AppendInt(append(text, 'r'), int64(p.resends[hop]), 10)
+			text += "r" + strconv.Itoa(p.resends[hop])
 		}
-		separator = '.'
+		separator = "."
 	}
-	return string(text)
+	return text
 }
 
 // ParsePath reads a Retrylab-Attempt value.

@@ -42,11 +42,11 @@ type codeRow struct {
 }
 
 // codeTable lists the usual code of each status first.
-func codeTable() [19]codeRow {
+func codeTable() []codeRow {
 	final, later, doubt := Meaning{}, Meaning{Transient: true}, Meaning{Doubtful: true, Transient: true}
 	// The API answers no POST with 404 or 405, so from a POST they prove nothing.
 	foreign := Meaning{Doubtful: true}
-	return [...]codeRow{
+	return []codeRow{
 		{BadRequest, http.StatusBadRequest, final},
 		{BadJSON, http.StatusBadRequest, final},
 		{KeyMissing, http.StatusBadRequest, final},

@@ -28,7 +28,7 @@ func start(t *testing.T) servertest.Caller {
 	if err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(func() { _ = db.File().Close() })
+	t.Cleanup(func() { _ = db.Close() })
 	return servertest.Serve(t, process, orders.New(orders.Config{Process: process, Records: db, Stores: map[lane.Idempotency]orders.Store{lane.Atomic: db}}))
 }
 

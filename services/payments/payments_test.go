@@ -17,7 +17,7 @@ func TestAKeyChargesOnceAndAReleaseRemovesTheRoundsCharges(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(func() { _ = db.File().Close() })
+	t.Cleanup(func() { _ = db.Close() })
 	c := servertest.Serve(t, process, payments.New(process, db))
 	charges := func() []shop.Charge {
 		return servertest.Decode[shop.ChargePage](t, c.Want(http.StatusOK, shop.ListCharges, "")).Charges

@@ -1,14 +1,16 @@
 package rule
 
 import (
-	"bytes"
+	"cmp"
 	"encoding"
-	"encoding/json"
+	"errors"
 	"reflect"
 	"strconv"
 	"strings"
 
 	"github.com/expr-lang/expr/types"
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/retrylab/retrylab/internal/report"
 )
@@ -24,17 +26,11 @@ type Figures struct {
 
 // Read takes the figures of a report. A percentile of nothing has no value, so a rule that reads it fails.
 func Read(r *report.Report) Figures {
-	text, err := json.Marshal(r)
-	f := Figures{lanes: object{}, err: err}
-	if err == nil {
-		decoder := json.NewDecoder(bytes.NewReader(text))
-		decoder.UseNumber()
-		f.err = decoder.Decode(&f.round)
-	}
-	if f.err != nil {
+	f := Figures{lanes: object{}}
+	text, err := json.Marshal(r, jsontext.AllowInvalidUTF8(true))
+	if f.err = cmp.Or(err, json.Unmarshal(text, &f.round, json.WithUnmarshalers(json.UnmarshalFromFunc(readNumber)))); f.err != nil {
 		return f
 	}
-	withNumbers(f.round)
 	lanes, _ := f.round["lanes"].([]any)
 	for i, l := range r.Lanes {
 		fields, _ := lanes[i].(object)
@@ -47,25 +43,18 @@ func Read(r *report.Report) Figures {
 	return f
 }
 
-// withNumbers keeps whole numbers whole, for the sake of % and of indexes.
-func withNumbers(value any) any {
-	switch v := value.(type) {
-	case object:
-		for key := range v {
-			v[key] = withNumbers(v[key])
-		}
-	case []any:
-		for i := range v {
-			v[i] = withNumbers(v[i])
-		}
-	case json.Number:
-		if whole, err := strconv.Atoi(v.String()); err == nil {
-			return whole
-		}
-		fraction, _ := v.Float64() // it was written from a number
-		return fraction
+// readNumber keeps whole numbers whole, for the sake of % and of indexes.
+func readNumber(decoder *jsontext.Decoder, into *any) error {
+	if decoder.PeekKind() != '0' {
+		return errors.ErrUnsupported // read as usual
 	}
-	return value
+	text, err := decoder.ReadValue()
+	if whole, notWhole := strconv.Atoi(string(text)); notWhole == nil {
+		*into = whole
+	} else {
+		*into, _ = strconv.ParseFloat(string(text), 64) // every JSON number parses
+	}
+	return err
 }
 
 // typeOf tells expr what the JSON of a Go type holds, so that it checks names and types.

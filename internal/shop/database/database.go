@@ -1,5 +1,5 @@
 // Package database is what the SQLite files of orders and payments share: opening and migrating,
-// one writer that commits in groups, idempotency keys, and the sweep that keeps a file level.
+// one writer that commits in groups, idempotency keys, and the sweep that keeps a file from growing.
 package database
 
 import (
@@ -11,6 +11,8 @@ import (
 	"io/fs"
 	"sync"
 	"time"
+
+	"github.com/gofrs/flock"
 )
 
 const (
@@ -33,7 +35,7 @@ type Config struct {
 	GroupSize int
 	// SweepEvery is the pause between sweeps. Zero means 5 seconds.
 	SweepEvery time.Duration
-	// LogSize is the size in bytes at which the log is folded into the file. Zero means 16 MiB.
+	// LogSize is the size in bytes at which the write-ahead log is copied into the file. Zero means 16 MiB.
 	LogSize int64
 }
 
@@ -57,11 +59,12 @@ func Open(ctx context.Context, path string, config Config) (*DB, error) {
 }
 
 func open(ctx context.Context, path string, config Config) (*DB, error) {
-	unlock, err := lock(ctx, path)
-	if err != nil {
+	// Processes that start together open the file in turn: goose has no lock for SQLite.
+	lock := flock.New(path + ".lock")
+	if _, err := lock.TryLockContext(ctx, 5*time.Millisecond); err != nil {
 		return nil, err
 	}
-	defer unlock()
+	defer lock.Close()
 	if err := prepare(ctx, path, config); err != nil {
 		return nil, err
 	}
@@ -84,7 +87,7 @@ func open(ctx context.Context, path string, config Config) (*DB, error) {
 	db.close = sync.OnceValue(func() error {
 		stop()
 		running.Wait()
-		// The last connection to close folds the log into the file, which only the writer's can do.
+		// The last connection to close copies the write-ahead log into the file, which only the writer's can do.
 		return errors.Join(readers.Close(), tx.close())
 	})
 	return db, nil

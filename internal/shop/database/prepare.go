@@ -7,9 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"time"
 
-	"github.com/gofrs/flock"
 	"github.com/pressly/goose/v3"
 	sqlite3 "modernc.org/sqlite/lib"
 )
@@ -21,15 +19,6 @@ var (
 	ErrNewer   = errors.New("a newer release wrote the file; upgrade, or choose another data folder")
 )
 
-// lock makes processes that start together open the file in turn: goose has no lock for SQLite.
-func lock(ctx context.Context, path string) (unlock func(), err error) {
-	file := flock.New(path + ".lock")
-	if _, err := file.TryLockContext(ctx, 5*time.Millisecond); err != nil {
-		return nil, err
-	}
-	return func() { _ = file.Close() }, nil
-}
-
 // prepare leaves a sound database of the latest format at path.
 func prepare(ctx context.Context, path string, config Config) error {
 	info, err := os.Stat(path)
@@ -39,7 +28,7 @@ func prepare(ctx context.Context, path string, config Config) error {
 	if err != nil {
 		return err
 	}
-	// This connection is read-only: closing any other would fold a leftover log into the file.
+	// This connection is read-only: closing any other would copy a leftover log into the file.
 	err = using(path, forReading, func(db *sql.DB) error { return inspect(ctx, db, config) })
 	switch {
 	case hasCode(err, sqlite3.SQLITE_CORRUPT), hasCode(err, sqlite3.SQLITE_NOTADB):

@@ -8,18 +8,14 @@ import (
 	"time"
 
 	"github.com/retrylab/retrylab/internal/fault"
+	"github.com/retrylab/retrylab/internal/timing"
 )
 
 // sweepStep is the most rows that one write of a sweep touches. Other writes go between the steps.
 const sweepStep = 256
 
 func (db *DB) keepSweeping(ctx context.Context, every time.Duration) {
-	for {
-		select {
-		case <-time.After(every):
-		case <-db.writer.stopped:
-			return
-		}
+	for timing.Sleep(ctx, every) == nil {
 		if err := db.Sweep(ctx); err != nil && ctx.Err() == nil && !errors.Is(err, fault.ErrHalted) {
 			slog.Warn("the sweep failed and will be tried again", "database", db.table, "error", err)
 		}

@@ -2,6 +2,7 @@ package database
 
 import (
 	"database/sql"
+	"slices"
 	"time"
 
 	"go.opentelemetry.io/otel/trace"
@@ -30,11 +31,7 @@ func EncodeOrigin(span trace.SpanContext) []byte {
 		return nil
 	}
 	traceID, spanID := span.TraceID(), span.SpanID()
-	stored := make([]byte, originSize)
-	copy(stored, traceID[:])
-	copy(stored[spanIDAt:], spanID[:])
-	stored[flagsAt] = byte(span.TraceFlags())
-	return stored
+	return slices.Concat(traceID[:], spanID[:], []byte{byte(span.TraceFlags())})
 }
 
 // DecodeOrigin undoes EncodeOrigin.

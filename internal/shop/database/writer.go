@@ -81,8 +81,7 @@ func (w *writer) grow() bool {
 }
 
 func (w *writer) commitGroup(ctx context.Context, first *job) {
-	w.group = append(w.group[:0], first)
-	defer func() { clear(w.group) }()
+	w.group = []*job{first}
 	err := w.tx.begin(ctx)
 	if err != nil {
 		for w.grow() { // these have waited for the same lock

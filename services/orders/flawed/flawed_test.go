@@ -36,13 +36,13 @@ func TestKeyAfterOrderOwnsUpToAnOrderWhoseKeyANeighboursCrashCutOff(t *testing.T
 		defer db.Close()
 		// While the writer is held, the order queues up, and the crash behind it.
 		held := make(chan struct{})
-		go func() { _ = db.File().Write(t.Context(), func(*database.Tx) error { <-held; return nil }) }()
+		go func() { _ = db.Write(t.Context(), func(*database.Tx) error { <-held; return nil }) }()
 		synctest.Wait()
 		var placed orders.Placed
 		go func() { placed, err = flawed.KeyAfterOrder(db).Place(t.Context(), storetest.Placement("acme", "k")) }()
 		synctest.Wait()
 		go func() {
-			_ = db.File().WriteAndHalt(t.Context(), database.HaltAfterCommit, func(*database.Tx) error { return nil })
+			_ = db.WriteAndHalt(t.Context(), database.HaltAfterCommit, func(*database.Tx) error { return nil })
 		}()
 		synctest.Wait()
 		close(held)

@@ -34,7 +34,7 @@ func (s lookFirst) Place(ctx context.Context, p orders.Placement) (orders.Placed
 
 // look gives no outcome if the key is new.
 func (s lookFirst) look(ctx context.Context, p orders.Placement) (orders.Placed, error) {
-	holder, err := s.db.File().Holder(ctx, sqlite.KeyOf(p))
+	holder, err := s.db.Holder(ctx, sqlite.KeyOf(p))
 	if err != nil || holder == 0 {
 		return orders.Placed{}, err
 	}

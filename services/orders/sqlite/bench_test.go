@@ -96,7 +96,7 @@ func BenchmarkOpenEmptyFolder(b *testing.B) {
 func fill(tb testing.TB, n int) string {
 	path := filepath.Join(tb.TempDir(), "orders.db")
 	db := opened(tb, path)
-	storetest.Must(tb, db.file.Write(tb.Context(), func(tx *database.Tx) error {
+	storetest.Must(tb, db.Write(tb.Context(), func(tx *database.Tx) error {
 		for i := range n {
 			p := storetest.Placement(benchTenant, rand.Text())
 			p.Draft.Reference = strconv.Itoa(i + 1)

@@ -25,7 +25,7 @@ func placeOnce(tx *database.Tx, p orders.Placement) (orders.Placed, error) {
 		return orders.Placed{}, err
 	}
 	if known != 0 {
-		// The key has the first word: it may belong to another order.
+		// The key is checked first, since it may belong to another order.
 		switch holder, err := tx.Holder(KeyOf(p)); {
 		case err != nil:
 			return orders.Placed{}, err
@@ -42,7 +42,7 @@ func placeOnce(tx *database.Tx, p orders.Placement) (orders.Placed, error) {
 	case !inserted:
 		return repeat(tx.QueryRow(selectOrder, id, p.Draft.Tenant), p)
 	}
-	return enter(tx, p, id, now)
+	return created(tx, p, id, now)
 }
 
 // Work calls the placement's Work, if it has any.
@@ -78,7 +78,7 @@ func (db *DB) Commit(
 		halt = database.HaltAfterCommit
 	}
 	var placed orders.Placed
-	err := db.file.WriteAndHalt(ctx, halt, func(tx *database.Tx) (err error) {
+	err := db.WriteAndHalt(ctx, halt, func(tx *database.Tx) (err error) {
 		placed, err = place(tx)
 		return err
 	})

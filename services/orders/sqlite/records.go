@@ -15,20 +15,20 @@ import (
 
 // Get returns one of the tenant's orders, or orders.ErrNotFound.
 func (db *DB) Get(ctx context.Context, tenant string, id shop.OrderID) (shop.Order, error) {
-	placed, err := replay(db.file.QueryRow(ctx, selectOrder, int64(id), tenant))
+	placed, err := replay(db.QueryRow(ctx, selectOrder, int64(id), tenant))
 	return placed.Order, err
 }
 
 // Origin returns the span that created one of the tenant's orders, or orders.ErrNotFound.
 func (db *DB) Origin(ctx context.Context, tenant string, id shop.OrderID) (trace.SpanContext, error) {
-	placed, err := replay(db.file.QueryRow(ctx, selectOrder, int64(id), tenant))
+	placed, err := replay(db.QueryRow(ctx, selectOrder, int64(id), tenant))
 	return placed.Origin, err
 }
 
 // List returns a page of the tenant's orders, oldest first.
 func (db *DB) List(ctx context.Context, q orders.Query) (shop.OrderPage, error) {
 	query, args := listQuery(q)
-	found, more, err := database.Page(ctx, db.file, q.Limit, func(row database.Row) (shop.Order, int, error) {
+	found, more, err := database.Page(ctx, db.DB, q.Limit, func(row database.Row) (shop.Order, int, error) {
 		placed, err := replay(row)
 		o := placed.Order
 		return o, len(o.Tenant) + sizeInJSON(o.Book) + sizeInJSON(o.Reference), err
@@ -70,7 +70,7 @@ func listQuery(q orders.Query) (query string, args []any) {
 // Ledger returns the tenant's running total, which is zero for a tenant with no orders.
 func (db *DB) Ledger(ctx context.Context, tenant string) (shop.Ledger, error) {
 	var ledger shop.Ledger
-	err := db.file.QueryRow(ctx, "SELECT orders, total_cents FROM tenants WHERE name = ?", tenant).
+	err := db.QueryRow(ctx, "SELECT orders, total_cents FROM tenants WHERE name = ?", tenant).
 		Scan(&ledger.Orders, &ledger.TotalCents)
 	if errors.Is(err, sql.ErrNoRows) {
 		return shop.Ledger{}, nil
@@ -81,7 +81,7 @@ func (db *DB) Ledger(ctx context.Context, tenant string) (shop.Ledger, error) {
 // MarkPaid sets the status of one of the tenant's orders, or returns orders.ErrNotFound.
 func (db *DB) MarkPaid(ctx context.Context, tenant string, id shop.OrderID) error {
 	var changed int64
-	err := db.file.Write(context.WithoutCancel(ctx), func(tx *database.Tx) error {
+	err := db.Write(context.WithoutCancel(ctx), func(tx *database.Tx) error {
 		result, err := tx.Exec("UPDATE orders SET status = 'paid' WHERE id = ? AND tenant = ?", int64(id), tenant)
 		if err == nil {
 			changed, err = result.RowsAffected()
@@ -93,6 +93,3 @@ func (db *DB) MarkPaid(ctx context.Context, tenant string, id shop.OrderID) erro
 	}
 	return err
 }
-
-// Prune removes all of a round's tenant. It leaves an ordinary tenant alone.
-func (db *DB) Prune(ctx context.Context, tenant string) error { return db.file.Prune(ctx, tenant) }

@@ -42,23 +42,23 @@ func InsertKeyless(tx *database.Tx, p orders.Placement) (orders.Placed, error) {
 	if err != nil {
 		return orders.Placed{}, err
 	}
-	return enter(tx, p, id, now)
+	return created(tx, p, id, now)
 }
 
 // Repeat answers a placement whose key the order of this id holds.
 func (db *DB) Repeat(ctx context.Context, id int64, p orders.Placement) (orders.Placed, error) {
-	return repeat(db.file.QueryRow(ctx, selectOrder, id, p.Draft.Tenant), p)
+	return repeat(db.QueryRow(ctx, selectOrder, id, p.Draft.Tenant), p)
 }
 
-// columns gives the values of orderColumns, with spare capacity for a key's.
+// columns gives the values of orderColumns.
 func columns(p orders.Placement, now time.Time) []any {
 	d := p.Draft
-	return append(make([]any, 0, 12), d.Tenant, string(p.Status), d.AmountCents, d.Quantity, d.Synthetic,
-		int64(p.Intent), now.UnixMicro(), database.EncodeOrigin(p.Origin), d.Reference, d.Book)
+	return []any{d.Tenant, string(p.Status), d.AmountCents, d.Quantity, d.Synthetic,
+		int64(p.Intent), now.UnixMicro(), database.EncodeOrigin(p.Origin), d.Reference, d.Book}
 }
 
-// enter adds a new order to its tenant's ledger.
-func enter(tx *database.Tx, p orders.Placement, id int64, now time.Time) (orders.Placed, error) {
+// created adds a new order to its tenant's ledger, and returns it.
+func created(tx *database.Tx, p orders.Placement, id int64, now time.Time) (orders.Placed, error) {
 	_, err := tx.Exec(addToLedger, p.Draft.Tenant, database.OptionalTime(p.PruneAt), p.Draft.AmountCents)
 	order := shop.Order{ID: shop.OrderID(id), Draft: p.Draft, Intent: p.Intent, Status: p.Status, CreatedAt: now}
 	return orders.Placed{Outcome: shop.Created, Order: order, Origin: p.Origin}, err

@@ -13,9 +13,7 @@ import (
 var migrations embed.FS
 
 // DB is an open orders database.
-type DB struct {
-	file *database.DB
-}
+type DB struct{ *database.DB }
 
 var (
 	_ orders.Store   = (*DB)(nil)
@@ -37,9 +35,3 @@ func open(ctx context.Context, path string, config database.Config) (*DB, error)
 	}
 	return &DB{file}, nil
 }
-
-// Close ends the writer and closes the file.
-func (db *DB) Close() error { return db.file.Close() }
-
-// File is the database beneath, for stores that treat keys in their own way.
-func (db *DB) File() *database.DB { return db.file }

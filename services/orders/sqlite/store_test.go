@@ -159,7 +159,7 @@ func TestEveryPageSeeksToItsStartAndNeedsNoSort(t *testing.T) {
 		{Reference: "17", Status: shop.Pending}: "orders_by_reference (tenant=? AND reference=? AND rowid>?)",
 	} {
 		query, args := listQuery(q)
-		plan, _, err := database.Page(t.Context(), db.file, 10, func(row database.Row) (step string, _ int, err error) {
+		plan, _, err := database.Page(t.Context(), db.DB, 10, func(row database.Row) (step string, _ int, err error) {
 			err = row.Scan(new(int), new(int), new(int), &step)
 			return step, 0, err
 		}, "EXPLAIN QUERY PLAN "+query, args...)
@@ -196,7 +196,7 @@ func TestPruningTakesOnlyRoundsAndReusesNoID(t *testing.T) {
 	for _, tenant := range []string{"ordinary", "once ordinary", "pruned", "unknown"} {
 		storetest.Must(t, db.Prune(t.Context(), tenant))
 	}
-	storetest.Must(t, errors.Join(db.file.Sweep(t.Context()), db.Close()))
+	storetest.Must(t, errors.Join(db.Sweep(t.Context()), db.Close()))
 
 	db = opened(t, path)
 	for _, tenant := range tenants {

@@ -21,7 +21,7 @@ const (
 // Charge commits the charge and its key together, under a unique index.
 func (db *DB) Charge(ctx context.Context, r payments.Request) (payments.Charged, error) {
 	var charged payments.Charged
-	err := db.file.Write(ctx, func(tx *database.Tx) (err error) {
+	err := db.Write(ctx, func(tx *database.Tx) (err error) {
 		charged, err = chargeOnce(tx, r)
 		return err
 	})
@@ -53,7 +53,7 @@ func chargeOnce(tx *database.Tx, r payments.Request) (payments.Charged, error) {
 
 // List returns a page of the tenant's charges, oldest first.
 func (db *DB) List(ctx context.Context, tenant string, after shop.ChargeID, limit int) (shop.ChargePage, error) {
-	found, more, err := database.Page(ctx, db.file, limit, func(row database.Row) (shop.Charge, int, error) {
+	found, more, err := database.Page(ctx, db.DB, limit, func(row database.Row) (shop.Charge, int, error) {
 		charged, err := replay(row)
 		return charged.Charge, 0, err
 	}, selectCharges+" INDEXED BY charges_by_tenant WHERE tenant = ? AND id > ?", tenant, int64(after))

@@ -13,9 +13,7 @@ import (
 var migrations embed.FS
 
 // DB is an open payments database.
-type DB struct {
-	file *database.DB
-}
+type DB struct{ *database.DB }
 
 var _ payments.Store = (*DB)(nil)
 
@@ -28,12 +26,3 @@ func Open(ctx context.Context, path string) (*DB, error) {
 	}
 	return &DB{file}, nil
 }
-
-// Close ends the writer and closes the file.
-func (db *DB) Close() error { return db.file.Close() }
-
-// Prune removes all of a round's tenant. It leaves an ordinary tenant alone.
-func (db *DB) Prune(ctx context.Context, tenant string) error { return db.file.Prune(ctx, tenant) }
-
-// File is the database beneath.
-func (db *DB) File() *database.DB { return db.file }

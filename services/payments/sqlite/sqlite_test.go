@@ -107,7 +107,7 @@ func TestFiftyRequestsThroughTwoWritersMakeOneCharge(t *testing.T) {
 func TestKeyIsKeptForTheAPIsTTLAndThenChargesAgain(t *testing.T) {
 	db := opened(t, newPath(t))
 	age := func(by time.Duration) {
-		must(t, db.file.Write(t.Context(), func(tx *database.Tx) error {
+		must(t, db.Write(t.Context(), func(tx *database.Tx) error {
 			_, err := tx.Exec("UPDATE charges SET key_expires_at = key_expires_at - ?", by.Microseconds())
 			return err
 		}))
@@ -157,7 +157,7 @@ func TestPruningTakesOnlyRoundsAndReusesNoID(t *testing.T) {
 		r.PruneAt = at
 		charge(t, db, r, shop.Created)
 	}
-	must(t, errors.Join(db.Prune(t.Context(), "ordinary"), db.Prune(t.Context(), "pruned"), db.file.Sweep(t.Context())))
+	must(t, errors.Join(db.Prune(t.Context(), "ordinary"), db.Prune(t.Context(), "pruned"), db.Sweep(t.Context())))
 	for tenant, want := range map[string]int{"ordinary": 1, "playing": 1, "pruned": 0, "past": 0} {
 		if left := len(all(t, db, tenant)); left != want {
 			t.Errorf("%s has %d charges, want %d", tenant, left, want)
