@@ -85,7 +85,7 @@ fuzz: ## Run every fuzz function for FUZZTIME (20s)
 		go test "$$(dirname "$$file")" -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 5s || exit; \
 	done
 
-# The live lab: see docs/lab.md.
+# The live lab: see CONTRIBUTING.md and docs/performance.md.
 
 LEVEL ?= 20m
 
@@ -108,7 +108,7 @@ test-lab-level: ## Check that the lab's memory and data folder stay level for LE
 bench: ## Measure speed and memory against their targets (Linux; PARTS="phase rate" picks some)
 	go run -C tools ./bench $(PARTS)
 
-# The Compose stack: see docs/stack.md.
+# The Compose stack: see CONTRIBUTING.md.
 
 COMPOSE ?= docker compose
 
@@ -150,7 +150,8 @@ dist: ## Build an archive for each system, and their checksums, in dist/
 		name=retrylab-$(VERSION)-$$platform; \
 		CGO_ENABLED=0 GOOS=$${platform%-*} GOARCH=$${platform#*-} \
 			go build -trimpath -ldflags='-s -w' -o '$(DIST)'/$$name/ ./cmd/retrylab; \
-		cp -R docs examples $(wildcard README.md CHANGELOG.md LICENSE) '$(DIST)'/$$name/; \
+		cp -R docs examples $(wildcard README.md CHANGELOG.md CONTRIBUTING.md LICENSE) '$(DIST)'/$$name/; \
+		rm '$(DIST)'/$$name/docs/*.go; \
 		(cd '$(DIST)' && case $$platform in \
 			windows-*) zip -qr $$name.zip $$name ;; \
 			*) tar -czf $$name.tar.gz $$name ;; \

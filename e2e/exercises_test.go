@@ -13,7 +13,7 @@ import (
 
 // The commands and their expected output are those of the manual, with … for any text.
 func TestExternalCurlDoesTheExercisesOfTheManual(t *testing.T) {
-	manual, err := os.ReadFile("../docs/order-api.md")
+	manual, err := os.ReadFile("../docs/services.md")
 	if err != nil {
 		t.Fatal(err)
 	}

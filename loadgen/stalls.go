@@ -14,7 +14,7 @@ import (
 )
 
 // This file decides whether the machine's slowness could have changed a lane's results.
-// docs/limits.md gives the rule in words.
+// docs/report.md gives the rule in words.
 
 // A delay is a stall, and what stalled.
 type delay struct {

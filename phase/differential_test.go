@@ -351,7 +351,7 @@ func TestAGetThatHTTP2TurnsAwayIsRepeatedAsWithNetHTTP(t *testing.T) {
 	}
 }
 
-// docs/go-packages.md gives the purpose of each.
+// docs/production.md gives the purpose of each.
 func TestDifferencesOnPurpose(t *testing.T) {
 	t.Parallel()
 	h2c := settings{protocol: protocol{http2: true}}

@@ -164,7 +164,7 @@ func TestTheDocumentedProgramRunsAsAnotherModule(t *testing.T) {
 		}
 		return strings.ReplaceAll(string(data), "\r\n", "\n")
 	}
-	_, program, _ := strings.Cut(must(os.ReadFile("../docs/go-packages.md")), "```go\n")
+	_, program, _ := strings.Cut(must(os.ReadFile("../docs/production.md")), "```go\n")
 	program, _, _ = strings.Cut(program, "```")
 	root, _ := filepath.Abs("..")
 	dir := t.TempDir()

@@ -28,7 +28,7 @@ func TestEveryLessonIsCompleteAndValid(t *testing.T) {
 }
 
 func TestTheManualListsTheLessonsInTeachingOrder(t *testing.T) {
-	page, err := os.ReadFile("../docs/lessons.md")
+	page, err := os.ReadFile("../docs/lab.md")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -37,7 +37,7 @@ func TestTheManualListsTheLessonsInTeachingOrder(t *testing.T) {
 		listed = append(listed, row[1])
 	}
 	if !slices.Equal(listed, scenarios.Names()) {
-		t.Errorf("docs/lessons.md lists %v, want %v", listed, scenarios.Names())
+		t.Errorf("docs/lab.md lists %v, want %v", listed, scenarios.Names())
 	}
 }
 
