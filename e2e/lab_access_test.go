@@ -111,7 +111,7 @@ func TestAnEditCannotSendLoadToAnotherAddress(t *testing.T) {
 		"POST /edit/set?path=defaults.client.via&value=" + url.QueryEscape(otherURL): "",
 	} {
 		if text := lab.want(http.StatusOK, route, body); !strings.Contains(text, "via is accepted only") {
-			t.Errorf("%s drew %s", route, text)
+			t.Errorf("%s got %s", route, text)
 		}
 	}
 	lab.do("/edit/copy-lane?lane=same-key")

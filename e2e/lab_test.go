@@ -68,7 +68,7 @@ func TestAScenarioWithNoNameDoesNotPassForTheLessonBeforeIt(t *testing.T) {
 	}
 }
 
-func TestABadScenarioDrawsItsLineAndRemedyAndTheLabPlaysOn(t *testing.T) {
+func TestABadScenarioGetsItsLineAndRemedyAndTheLabPlaysOn(t *testing.T) {
 	t.Parallel()
 	lab := startLab(t, gentle)
 	var refusal struct {

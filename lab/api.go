@@ -35,8 +35,8 @@ func problemOf(bad *scenario.Error) problem {
 	return problem{Status: http.StatusUnprocessableEntity, Detail: bad.Message, Line: bad.Line, Remedy: bad.Remedy}
 }
 
-// conclude answers a request for a change.
-func conclude(w http.ResponseWriter, err error) {
+// answerChange answers a request for a change: with 204, or with the reason that it failed.
+func answerChange(w http.ResponseWriter, err error) {
 	if bad, ok := errors.AsType[*scenario.Error](err); ok {
 		problemOf(bad).write(w)
 	} else if err != nil {
@@ -65,7 +65,9 @@ func (l *Lab) getScenario(w http.ResponseWriter, _ *http.Request) {
 	shop.Answer{Status: http.StatusOK, ContentType: "application/yaml", Body: s.Source}.Write(w)
 }
 
-func (l *Lab) putScenario(w http.ResponseWriter, r *http.Request) { conclude(w, l.replace(r.Body)) }
+func (l *Lab) putScenario(w http.ResponseWriter, r *http.Request) {
+	answerChange(w, l.replace(r.Body))
+}
 
 func (l *Lab) replace(body io.Reader) error {
 	// One byte past the limit lets the parser say that it was passed.
@@ -78,7 +80,7 @@ func (l *Lab) replace(body io.Reader) error {
 
 // parse reads a scenario that came over HTTP, which must not choose where load goes.
 func (l *Lab) parse(now *scenario.Scenario, source []byte) (*scenario.Scenario, error) {
-	// A scenario that has its name from its file keeps it. Other text with no name is not the lesson before it.
+	// Text with no name keeps a name that came from a file, but does not take that of the lesson before it.
 	name := "scenario"
 	if !now.HasName {
 		name = now.Name

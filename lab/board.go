@@ -3,12 +3,12 @@ package lab
 import (
 	"bytes"
 	"fmt"
+	"html/template"
 	"net/http"
 	"slices"
 
 	"github.com/retrylab/retrylab/internal/report"
 	"github.com/retrylab/retrylab/internal/scenario"
-	"github.com/retrylab/retrylab/internal/shop"
 	"github.com/retrylab/retrylab/internal/view"
 	"github.com/retrylab/retrylab/internal/view/web"
 	"github.com/retrylab/retrylab/lab/player"
@@ -35,7 +35,7 @@ func (s stage) Load() string {
 }
 
 func sceneOf(state player.State) web.Scene {
-	scene := web.Scene{Plan: state.Scenario.Plan(), Totals: state.Totals.Lanes, History: state.History, Live: true}
+	scene := web.Scene{Plan: state.Scenario.Plan(), Totals: state.Totals, History: state.History, Live: true}
 	if state.Latest != nil {
 		scene.First, scene.Latest, scene.Stale = state.First.Report, state.Latest.Report, state.Latest.Edition != state.Edition
 		scene.Link = func(lane string, figure report.Name) string {
@@ -57,7 +57,7 @@ func (l *Lab) publishBoard() {
 	if i := slices.IndexFunc(l.lessons, func(one lesson) bool { return one.Name == s.Scenario.Name }); i >= 0 {
 		s.Lesson, s.Edited = l.lessons[i], !bytes.Equal(l.lessons[i].Source, s.Scenario.Source)
 	}
-	l.boardStream.Publish(l.draw("stage", s))
+	l.boardStream.Publish(l.render("stage", s))
 }
 
 func (l *Lab) showBoard(w http.ResponseWriter, r *http.Request) {
@@ -78,11 +78,11 @@ func (l *Lab) downloadReport(w http.ResponseWriter, r *http.Request) {
 	scene.Plan, scene.Stale = round.Scenario.Plan(), false
 	var file bytes.Buffer
 	if err := web.WriteFile(&file, scene, l.spotlight(round)); err != nil {
-		refuse(w, http.StatusInternalServerError, "the report could not be drawn: "+err.Error(), "")
+		refuse(w, http.StatusInternalServerError, "the report could not be rendered: "+err.Error(), "")
 		return
 	}
 	w.Header().Set("Content-Disposition", fmt.Sprintf(`attachment; filename="%s-round-%d.html"`, round.Report.Scenario, round.Report.Round))
-	shop.Answer{Status: http.StatusOK, ContentType: "text/html; charset=utf-8", Body: file.Bytes()}.Write(w)
+	writeHTML(w, http.StatusOK, template.HTML(file.String()))
 }
 
 func (l *Lab) command(w http.ResponseWriter, r *http.Request) {
@@ -111,5 +111,5 @@ func (l *Lab) command(w http.ResponseWriter, r *http.Request) {
 		http.NotFound(w, r)
 		return
 	}
-	conclude(w, err)
+	answerChange(w, err)
 }

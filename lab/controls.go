@@ -56,14 +56,15 @@ func (l *Lab) showControls(w http.ResponseWriter, _ *http.Request) {
 	for i, one := range s.Lanes {
 		c.Lanes = append(c.Lanes, laneControls{one.Name, laneFields(fmt.Sprintf("lanes[%d].", i), one.Settings)})
 	}
-	writeHTML(w, http.StatusOK, l.draw("controls", c))
+	writeHTML(w, http.StatusOK, l.render("controls", c))
 }
 
 func laneFields(at string, s lane.Settings) []field {
 	c := s.Client
 	budget := []option{{"none", "none"}, {"{tokens: 10, refill: 0.1}", "10 tokens, +0.1"}}
 	if b := c.Budget; b != nil {
-		budget = slices.Insert(budget, 0, option{fmt.Sprintf("{tokens: %d, refill: %v}", b.Tokens, b.Refill), fmt.Sprintf("%d tokens, +%v", b.Tokens, b.Refill)})
+		own := option{fmt.Sprintf("{tokens: %d, refill: %v}", b.Tokens, b.Refill), fmt.Sprintf("%d tokens, +%v", b.Tokens, b.Refill)}
+		budget = append([]option{own}, slices.DeleteFunc(budget, func(o option) bool { return o == own })...)
 	}
 	breaker := []option{{"none", "none"}, {"{}", "on"}}
 	if b := c.Breaker; b != nil {
@@ -76,15 +77,11 @@ func laneFields(at string, s lane.Settings) []field {
 		{Label: "Server timeout", Path: at + "client.timeouts.server", Value: c.Timeouts.Server.String()},
 		choice("Backoff", at+"client.backoff.kind", c.Backoff.Kind, retry.BackoffKinds()...),
 		{Label: "Pool size", Path: at + "client.pool.size", Value: strconv.Itoa(c.Pool.Size)},
-		{Label: "Retry budget", Path: at + "client.budget", Value: budget[0].Value, Options: withoutRepeats(budget)},
+		{Label: "Retry budget", Path: at + "client.budget", Value: budget[0].Value, Options: budget},
 		{Label: "Breaker", Path: at + "client.breaker", Value: breaker[0].Value, Options: breaker},
 		choice("Store", at+"orders.idempotency", s.Orders.Idempotency, lane.Atomic, lane.CheckThenInsert, lane.KeyAfterOrder, lane.NoIdempotency),
 		choice("On a hang-up, orders", at+"orders.on-cancel", s.Orders.OnCancel, lane.Abandon, lane.Finish),
 	}
-}
-
-func withoutRepeats(options []option) []option {
-	return append(options[:1:1], slices.DeleteFunc(options[1:], func(o option) bool { return o == options[0] })...)
 }
 
 func choice[T ~string](label, path string, value T, values ...T) field {

@@ -12,7 +12,7 @@ import (
 )
 
 // edit changes the scenario's text for the page, and the result passes the same checks as any other.
-// A refusal comes with status 200: a slip of the presenter's is no error for the browser to log.
+// A refusal comes with status 200: the browser should not log a typing mistake as an error.
 func (l *Lab) edit(w http.ResponseWriter, r *http.Request) {
 	var err error
 	if r.PathValue("change") == "source" {
@@ -34,7 +34,7 @@ func (l *Lab) edit(w http.ResponseWriter, r *http.Request) {
 		shop.JSON(http.StatusOK, problemOf(bad)).Write(w)
 		return
 	}
-	conclude(w, err)
+	answerChange(w, err)
 }
 
 func changeOf(name string, query url.Values, now *scenario.Scenario) (scenario.Change, error) {

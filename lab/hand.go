@@ -19,7 +19,7 @@ func (l *Lab) publishHand(state byhand.State) {
 		}
 		shown = append(shown, t)
 	}
-	l.handStream.Publish(l.draw("hand", struct {
+	l.handStream.Publish(l.render("hand", struct {
 		byhand.State
 		Waterfalls web.Waterfalls
 	}{state, web.NewWaterfalls(shown, false)}))
@@ -34,11 +34,11 @@ func (l *Lab) stepHand(w http.ResponseWriter, r *http.Request) {
 	ctx := context.WithoutCancel(r.Context())
 	switch step := r.PathValue("step"); step {
 	case "place":
-		conclude(w, l.hand.Place(ctx))
+		answerChange(w, l.hand.Place(ctx))
 	case "clear":
-		conclude(w, l.hand.Clear())
+		answerChange(w, l.hand.Clear())
 	default:
-		conclude(w, l.hand.Retry(ctx, byhand.Choice(step)))
+		answerChange(w, l.hand.Retry(ctx, byhand.Choice(step)))
 	}
 }
 

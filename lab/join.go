@@ -16,7 +16,7 @@ import (
 	"github.com/retrylab/retrylab/lab/room"
 )
 
-// maxJoinForm has room for the longest name with every byte escaped.
+// maxJoinForm is enough for the longest name with every byte escaped.
 const maxJoinForm = 1024
 
 // task is what every guest is asked to do.
@@ -76,7 +76,7 @@ func (l *Lab) seated(next func(http.ResponseWriter, *http.Request, *room.Seat)) 
 func (l *Lab) showJoin(w http.ResponseWriter, r *http.Request) {
 	p := roomPage{task: l.task(), Seat: l.seatOf(r)}
 	if p.Seat == nil {
-		l.show(w, r, page{Title: "Join", Body: l.draw("join", p)})
+		l.show(w, r, page{Title: "Join", Body: l.render("join", p)})
 		return
 	}
 	var err error
@@ -85,7 +85,7 @@ func (l *Lab) showJoin(w http.ResponseWriter, r *http.Request) {
 		l.showNotice(w, r, http.StatusBadRequest, notice{Title: "No starter for this address", Text: err.Error()})
 		return
 	}
-	l.show(w, r, page{Title: "Your client", Body: l.draw("seat", p), Stream: "/join/live"})
+	l.show(w, r, page{Title: "Your client", Body: l.render("seat", p), Stream: "/join/live"})
 }
 
 func (l *Lab) join(w http.ResponseWriter, r *http.Request) {
@@ -94,7 +94,7 @@ func (l *Lab) join(w http.ResponseWriter, r *http.Request) {
 		name := r.PostFormValue("name") // empty, and so refused, if the form is too large
 		seat, err := l.room.Join(context.WithoutCancel(r.Context()), name)
 		if err != nil {
-			l.show(w, r, page{Title: "Join", Status: joinStatus(err), Body: l.draw("join", roomPage{task: l.task(), Name: name, Refusal: err.Error()})})
+			l.show(w, r, page{Title: "Join", Status: joinStatus(err), Body: l.render("join", roomPage{task: l.task(), Name: name, Refusal: err.Error()})})
 			return
 		}
 		l.publishRoom(seat)
@@ -127,7 +127,7 @@ func (l *Lab) startAgain(w http.ResponseWriter, r *http.Request, seat *room.Seat
 	if err == nil {
 		l.publishRoom(seat)
 	}
-	conclude(w, err)
+	answerChange(w, err)
 }
 
 type listedAttempt struct {
@@ -158,7 +158,7 @@ func (l *Lab) showReference(w http.ResponseWriter, r *http.Request, seat *room.S
 	title := "Reference " + strconv.Itoa(number)
 	if p.Attempts > 0 {
 		waterfall, _ := l.System.Traces.Reference(p.Reference) // one that is gone is drawn as such
-		p.Waterfalls = l.drawTraces(r, []web.Trace{{Title: title, Aside: "from the gateway on", Waterfall: waterfall}}, false)
+		p.Waterfalls = l.renderTraces(r, []web.Trace{{Title: title, Aside: "from the gateway on", Waterfall: waterfall}}, false)
 	}
-	l.show(w, r, page{Title: title, Body: l.draw("reference", p)})
+	l.show(w, r, page{Title: title, Body: l.render("reference", p)})
 }

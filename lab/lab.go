@@ -1,8 +1,8 @@
 // Package lab serves the live page and its JSON API.
 //
-// A page is a line in routes, a template in templates/ that draw fills and show puts in the layout,
+// A page is a line in routes, a template in templates/ that render fills and show puts in the layout,
 // and perhaps a file in styles/. Every route passes the checks of Host and Origin; one that changes
-// what the lab plays is also wrapped in presenter, and one that draws traces in throttled. A page that
+// what the lab plays is also wrapped in presenter, and one that renders traces in throttled. A page that
 // changes by itself names a live.Stream, whose frames are elements that replace those of the same id.
 // A button with data-post sends a POST, and a refusal is shown to the user.
 package lab
@@ -49,7 +49,7 @@ type Lab struct {
 	hand      *byhand.Exercise
 	lessons   []lesson
 	templates *template.Template
-	drawing   *semaphore.Weighted // see throttled
+	rendering *semaphore.Weighted // see throttled
 	// boardStream and handStream carry the two pages that change by themselves.
 	boardStream, handStream *live.Stream
 
@@ -67,11 +67,11 @@ func New(config Config) (*Lab, error) {
 	}
 	l := &Lab{
 		Config: config, player: player.New(config.System.Generator, config.Scenario, config.Log), lessons: lessons,
-		templates: parseTemplates(), drawing: semaphore.NewWeighted(1), boardStream: live.New(), handStream: live.New(),
+		templates: parseTemplates(), rendering: semaphore.NewWeighted(1), boardStream: live.New(), handStream: live.New(),
+		room: room.New(config.System.Generator, config.Task), roomStream: live.New(), endedStream: live.NewPlain(),
 	}
 	l.hand = byhand.New(config.System, l.publishHand)
-	l.room, l.roomStream, l.endedStream = room.New(config.System.Generator, config.Task), live.New(), live.NewPlain()
-	l.endedStream.Publish(l.drawEnded())
+	l.endedStream.Publish(l.renderEnded())
 	l.publishRoom()
 	l.publishBoard()
 	l.publishHand(byhand.State{})

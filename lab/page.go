@@ -37,8 +37,8 @@ type page struct {
 	Status int
 }
 
-// draw fills a template. A failure is a bug, which is logged and leaves the result cut short.
-func (l *Lab) draw(name string, data any) template.HTML {
+// render fills a template. A failure is a bug, which is logged and leaves the result cut short.
+func (l *Lab) render(name string, data any) template.HTML {
 	var html strings.Builder
 	if err := l.templates.ExecuteTemplate(&html, name, data); err != nil {
 		l.Log.Error("a template failed", "name", name, "err", err)
@@ -48,7 +48,7 @@ func (l *Lab) draw(name string, data any) template.HTML {
 
 // show answers with a whole page.
 func (l *Lab) show(w http.ResponseWriter, r *http.Request, p page) {
-	html := l.draw("layout", struct {
+	html := l.render("layout", struct {
 		page
 		Path, Jaeger, Grafana string
 		Presenter, Shared     bool
@@ -64,7 +64,7 @@ func writeHTML(w http.ResponseWriter, status int, html template.HTML) {
 type notice struct{ Title, Text, Link, LinkText string }
 
 func (l *Lab) showNotice(w http.ResponseWriter, r *http.Request, status int, n notice) {
-	l.show(w, r, page{Title: n.Title, Body: l.draw("notice", n), Status: status})
+	l.show(w, r, page{Title: n.Title, Body: l.render("notice", n), Status: status})
 }
 
 // reachable makes a link to this machine work on the viewer's: a loopback host in it becomes the

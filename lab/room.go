@@ -65,24 +65,24 @@ func (l *Lab) watchRoom(ctx context.Context) {
 	}
 }
 
-// publishRoom draws the board, and the own pages of some seats.
+// publishRoom renders the board, and the own pages of some seats.
 func (l *Lab) publishRoom(seats ...*room.Seat) {
 	l.publishingRoom.Lock() // or an older frame could follow a newer one
 	defer l.publishingRoom.Unlock()
 	for _, seat := range seats {
-		seat.Stream.Publish(l.drawStanding(seat))
+		seat.Stream.Publish(l.renderStanding(seat))
 	}
 	rows := l.guestRows()
 	passed := slices.DeleteFunc(slices.Clone(rows), func(row guestRow) bool { return !row.Passed })
-	l.roomStream.Publish(l.draw("guests", struct {
+	l.roomStream.Publish(l.render("guests", struct {
 		Rows   []guestRow
 		Passed int
 	}{rows, len(passed)}))
 }
 
-func (l *Lab) drawStanding(seat *room.Seat) template.HTML {
+func (l *Lab) renderStanding(seat *room.Seat) template.HTML {
 	if seat.Gone() {
-		return l.drawEnded()
+		return l.renderEnded()
 	}
 	standing := seat.Standing()
 	own := struct {
@@ -96,13 +96,13 @@ func (l *Lab) drawStanding(seat *room.Seat) template.HTML {
 		own.Diagnoses, own.Expect = view.Diagnose(standing.Lane), standing.Lane.Expect
 		own.Tested = view.DescribeTested(standing.Lane, standing.Passed)
 	}
-	return l.draw("standing", own)
+	return l.render("standing", own)
 }
 
-func (l *Lab) drawEnded() template.HTML { return l.draw("ended", roomPage{}) }
+func (l *Lab) renderEnded() template.HTML { return l.render("ended", roomPage{}) }
 
 func (l *Lab) showRoom(w http.ResponseWriter, r *http.Request) {
-	l.show(w, r, page{Title: "The room", Stream: "/room/live", Body: l.draw("room", roomPage{
+	l.show(w, r, page{Title: "The room", Stream: "/room/live", Body: l.render("room", roomPage{
 		task: l.task(), Address: reachable(l.Address, r), Live: l.roomStream.Latest(),
 	})})
 }
@@ -123,5 +123,5 @@ func (l *Lab) removeGuests(w http.ResponseWriter, r *http.Request) {
 		err = errors.Join(err, seat.Remove(context.WithoutCancel(r.Context())))
 	}
 	l.publishRoom(seats...)
-	conclude(w, err)
+	answerChange(w, err)
 }

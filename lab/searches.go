@@ -47,7 +47,7 @@ func (l *Lab) showSearches(w http.ResponseWriter, r *http.Request) {
 		})
 		return
 	}
-	l.show(w, r, page{Title: "Ready searches", Body: l.draw("searches", struct {
+	l.show(w, r, page{Title: "Ready searches", Body: l.render("searches", struct {
 		Jaeger   string
 		Searches []search
 	}{reachable(l.Jaeger, r), searches()})})

@@ -14,8 +14,8 @@ const (
 	writeLimit = 30 * time.Second
 )
 
-// throttled draws the audience's costly pages one at a time, because the lanes play in this process
-// too. next must draw its whole answer before it sends the status, which ends its turn, so that a
+// throttled renders the audience's costly pages one at a time, because the lanes play in this process
+// too. next must render its whole answer before it sends the status, which ends its turn, so that a
 // slow reader keeps nobody waiting.
 func (l *Lab) throttled(next http.HandlerFunc) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
@@ -25,12 +25,12 @@ func (l *Lab) throttled(next http.HandlerFunc) http.HandlerFunc {
 		}
 		ctx, cancel := context.WithTimeout(r.Context(), throttleWait)
 		defer cancel()
-		if l.drawing.Acquire(ctx, 1) != nil {
+		if l.rendering.Acquire(ctx, 1) != nil {
 			w.Header().Set("Retry-After", "5")
 			l.showNotice(w, r, http.StatusTooManyRequests, notice{Title: "The lab is busy", Text: "Too many are opening traces and reports at once. Try again in a moment."})
 			return
 		}
-		release := sync.OnceFunc(func() { l.drawing.Release(1) })
+		release := sync.OnceFunc(func() { l.rendering.Release(1) })
 		defer release()
 		next(releasingWriter{w, release}, r)
 	}

@@ -64,9 +64,9 @@ func (l *Lab) showTraces(w http.ResponseWriter, r *http.Request) {
 		p.Intent = p.Intents[at]
 		from := max(min(at-listedIntents/2, len(p.Intents)-listedIntents), 0)
 		p.Intents = p.Intents[from:min(from+listedIntents, len(p.Intents))]
-		p.Waterfalls = l.drawTraces(r, l.acrossLanes(round, p.Intent, lane), p.EverySpan)
+		p.Waterfalls = l.renderTraces(r, l.acrossLanes(round, p.Intent, lane), p.EverySpan)
 	}
-	l.show(w, r, page{Title: p.Lane + ": " + p.Figure, Body: l.draw("traces", p)})
+	l.show(w, r, page{Title: p.Lane + ": " + p.Figure, Body: l.render("traces", p)})
 }
 
 func laneIn(round *player.Audited, name string) int {
@@ -85,7 +85,7 @@ func (l *Lab) keptOf(shareOf share, intents []loadgen.Intent) (numbers []int, ke
 			return waterfall
 		})
 		if n > 0 && l.System.Traces.Has(id) {
-			numbers, kept = append(numbers, int(intents[i].Number)), kept+n
+			numbers, kept = append(numbers, intents[i].Number), kept+n
 		}
 	}
 	return numbers, kept
@@ -95,9 +95,9 @@ func (l *Lab) keptOf(shareOf share, intents []loadgen.Intent) (numbers []int, ke
 func (l *Lab) acrossLanes(round *player.Audited, number, first int) (shown []web.Trace) {
 	for i, intents := range round.Traced {
 		t := web.Trace{Title: round.Report.Lanes[i].Name}
-		if at, found := slices.BinarySearchFunc(intents, number, func(i loadgen.Intent, n int) int { return cmp.Compare(int(i.Number), n) }); found {
+		if at, found := slices.BinarySearchFunc(intents, number, func(i loadgen.Intent, n int) int { return cmp.Compare(i.Number, n) }); found {
 			intent := &intents[at]
-			t.Aside = fmt.Sprintf("purchase %d: %s, and the ledger holds %s", number, intent.Belief(), view.Count(int(intent.Orders), "order", "orders"))
+			t.Aside = fmt.Sprintf("purchase %d: %s, and the ledger holds %s", number, intent.Belief(), view.Count(intent.Orders, "order", "orders"))
 			t.Waterfall, _ = l.System.Traces.Waterfall(intent.TraceID())
 		}
 		if i == first {
@@ -109,14 +109,14 @@ func (l *Lab) acrossLanes(round *player.Audited, number, first int) (shown []web
 	return shown
 }
 
-// drawTraces draws waterfalls on one axis, with links to Jaeger that work for this viewer.
-func (l *Lab) drawTraces(r *http.Request, shown []web.Trace, everySpan bool) template.HTML {
+// renderTraces renders waterfalls on one axis, with links to Jaeger that work for this viewer.
+func (l *Lab) renderTraces(r *http.Request, shown []web.Trace, everySpan bool) template.HTML {
 	for i, t := range shown {
 		if l.Jaeger != "" && t.Waterfall.TraceID.IsValid() {
 			shown[i].Jaeger = l.jaegerLink(r, t.Waterfall.TraceID)
 		}
 	}
-	return l.draw("waterfalls", web.NewWaterfalls(shown, everySpan))
+	return l.render("waterfalls", web.NewWaterfalls(shown, everySpan))
 }
 
 func (l *Lab) jaegerLink(r *http.Request, id trace.TraceID) string {

@@ -24,10 +24,7 @@ func (c *labCmd) printAddresses(out io.Writer, bound net.Addr, config lab.Config
 	if services := config.System.Stack; services != nil {
 		line("Gateway", strings.TrimSpace(services.Gateway+"  "+services.GatewayTLS))
 	}
-	page := c.PublicURL.base()
-	if page == "" {
-		page = serve.LocalURL("http", bound.String())
-	}
+	page := cmp.Or(c.PublicURL.base(), serve.LocalURL("http", bound.String()))
 	line("Lab", page)
 	if c.Share && c.PublicURL == "" {
 		for _, address := range networkAddresses(bound) {

@@ -75,7 +75,7 @@ func (c *runCmd) Run(ctx context.Context, term terminal) error {
 	if len(c.Command) > 0 {
 		audited, err = c.runGuest(ctx, term, s, options)
 	} else {
-		audited, err = c.runLanes(ctx, term, s, options, newPage(html))
+		audited, err = c.runLanes(ctx, term, s, options, html)
 	}
 	if audited != nil && spans != nil {
 		if err := spans.keep(writer.Close()); err != nil {

@@ -1,8 +1,11 @@
 package main
 
 import (
+	"bufio"
+	"cmp"
 	"context"
 	"errors"
+	"sync"
 	"time"
 
 	"github.com/retrylab/retrylab/internal/launch"
@@ -10,19 +13,37 @@ import (
 	"github.com/retrylab/retrylab/internal/scenario"
 	"github.com/retrylab/retrylab/internal/tracing/traces"
 	"github.com/retrylab/retrylab/internal/view"
+	"github.com/retrylab/retrylab/internal/view/web"
 	"github.com/retrylab/retrylab/loadgen"
+	"github.com/retrylab/retrylab/loadgen/history"
 )
 
-// runLanes returns the report if there is one, even beside an error.
-func (c *runCmd) runLanes(ctx context.Context, term terminal, s *scenario.Scenario, options launch.Options, page *htmlPage) (*report.Report, error) {
-	result, shown, err := c.play(ctx, term, s, options, page)
+// chartedSeconds is the most of a round's end that the charts of --html show.
+const chartedSeconds = 3600
+
+// runLanes returns the report if there is one, even beside an error. html is nil without --html.
+func (c *runCmd) runLanes(ctx context.Context, term terminal, s *scenario.Scenario, options launch.Options, html *output) (*report.Report, error) {
+	var charts *history.Recorder
+	if html != nil {
+		charts = history.NewRecorder(chartedSeconds)
+	}
+	r, shown, err := c.play(ctx, term, s, options, charts)
 	if err != nil {
 		return nil, err
 	}
-	return result.Report, errors.Join(page.write(s, result.Report, shown), c.print(term, result, shown))
+	if html != nil {
+		buffered := bufio.NewWriter(html)
+		scene := web.Scene{Plan: s.Plan(), First: r, Latest: r, History: charts.History()}
+		err = html.keep(cmp.Or(web.WriteFile(buffered, scene, shown), buffered.Flush()))
+	}
+	if c.JSON {
+		return r, errors.Join(err, printJSON(term.out, r))
+	}
+	return r, errors.Join(err, view.Terminal{Out: term.out, Color: term.color}.Report(r, shown))
 }
 
-func (c *runCmd) play(ctx context.Context, term terminal, s *scenario.Scenario, options launch.Options, page *htmlPage) (*loadgen.Result, []traces.Shown, error) {
+// play starts the services, plays one round and stops them. charts, if not nil, follows the round.
+func (c *runCmd) play(ctx context.Context, term terminal, s *scenario.Scenario, options launch.Options, charts *history.Recorder) (*report.Report, []traces.Shown, error) {
 	progress := view.NewProgress(term.err, term.interactive)
 	defer progress.Stop()
 	progress.Update("starting the services", 0, 0)
@@ -31,44 +52,53 @@ func (c *runCmd) play(ctx context.Context, term terminal, s *scenario.Scenario, 
 		return nil, nil, err
 	}
 	defer system.Stop()
-	round, err := page.start(ctx, system.Generator, s, loadgen.Options{Number: 1, Sample: c.Sample})
+	var round *loadgen.Round
+	if first := (loadgen.Options{Number: 1, Sample: c.Sample}); charts == nil {
+		round, err = system.Generator.Start(ctx, s, first)
+	} else {
+		round, err = charts.Start(ctx, system.Generator, s, first)
+	}
 	if err != nil {
 		return nil, nil, err
 	}
-	defer showProgress(progress, s.Name, round)()
+	defer every(100*time.Millisecond, func() {
+		if ended, total := round.Progress(); ended < total {
+			progress.Update("playing "+s.Name, ended, total)
+		} else {
+			progress.Update("sealing and auditing", 0, 0)
+		}
+	})()
 	auditing, stop := afterInterrupt(ctx)
 	defer stop()
-	result, err := page.audit(auditing, round)
+	result, err := audit(auditing, round, charts)
 	if err != nil {
 		return nil, nil, err
 	}
-	return result, system.Spotlight(s, result), nil
+	return result.Report, system.Spotlight(s, result), nil
 }
 
-func (c *runCmd) print(term terminal, result *loadgen.Result, shown []traces.Shown) error {
-	if c.JSON {
-		return printJSON(term.out, result.Report)
+func audit(ctx context.Context, round *loadgen.Round, charts *history.Recorder) (*loadgen.Result, error) {
+	if charts == nil {
+		return round.Audit(ctx)
 	}
-	return view.Terminal{Out: term.out, Color: term.color}.Report(result.Report, shown)
+	tick := func() { _ = charts.Tick(ctx) } // what a service could not tell comes with the audit
+	defer tick()
+	defer every(time.Second, tick)()
+	return charts.Audit(ctx, round)
 }
 
-// showProgress follows a round until the function that it returns is called.
-func showProgress(progress *view.Progress, name string, round *loadgen.Round) (stop func()) {
-	done, stopped := make(chan struct{}), make(chan struct{})
-	go func() {
-		defer close(stopped)
-		for tick := time.Tick(100 * time.Millisecond); ; {
-			if ended, total := round.Progress(); ended < total {
-				progress.Update("playing "+name, ended, total)
-			} else {
-				progress.Update("sealing and auditing", 0, 0)
-			}
+// every calls do at each interval, until the function that it returns is called.
+func every(interval time.Duration, do func()) (stop func()) {
+	done := make(chan struct{})
+	var ticking sync.WaitGroup
+	ticking.Go(func() {
+		for ticks := time.Tick(interval); ; do() {
 			select {
-			case <-tick:
+			case <-ticks:
 			case <-done:
 				return
 			}
 		}
-	}()
-	return func() { close(done); <-stopped }
+	})
+	return func() { close(done); ticking.Wait() }
 }

@@ -6,9 +6,9 @@ import (
 	"net"
 	"net/http"
 	"os"
-	"time"
 
 	"github.com/retrylab/retrylab/internal/lane"
+	"github.com/retrylab/retrylab/internal/launch"
 	"github.com/retrylab/retrylab/internal/launch/stack"
 	"github.com/retrylab/retrylab/internal/report/tally"
 	"github.com/retrylab/retrylab/internal/server"
@@ -108,7 +108,7 @@ func (f serviceFlags) serve(ctx context.Context, term terminal, service shop.Ser
 	if process.Tracing, err = telemetry.Start(ctx, telemetry.Options{Service: service, OTLP: f.OTLP, Log: process.Log}); err != nil {
 		return err
 	}
-	defer stopTracing(ctx, process.Tracing)
+	defer launch.StopTracing(process.Tracing)
 	parts := &serviceParts{tracing: process.Tracing}
 	process.Interference = parts.interference
 	var handler http.Handler
@@ -173,11 +173,4 @@ func (p *serviceParts) listen(process server.Process, listen, tlsListen address)
 	}
 	p.listeners = append(p.listeners, secure)
 	return []net.Listener{plain, serve.TLS(secure, certificate)}, nil
-}
-
-// stopTracing sends the last spans, without waiting long for a receiver that may be gone.
-func stopTracing(ctx context.Context, tracing *telemetry.Tracing) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
-	defer cancel()
-	_ = tracing.Shutdown(ctx) // it has logged what it could not send
 }

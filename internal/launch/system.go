@@ -23,9 +23,6 @@ import (
 	"github.com/retrylab/retrylab/loadgen"
 )
 
-// lastSpansLimit is how long a stopping system waits for a receiver of spans.
-const lastSpansLimit = 2 * time.Second
-
 // Options say how to set up. An empty address is a free port on loopback.
 type Options struct {
 	// Data is a temporary folder if empty, which Stop removes.
@@ -44,7 +41,6 @@ type Options struct {
 
 // System is the running services and their load generator, ready to play rounds.
 type System struct {
-	Data      datadir.Dir
 	Signer    *lane.Signer
 	URLs      loadgen.URLs
 	Stack     *stack.Stack // nil if the services were running already
@@ -57,7 +53,7 @@ type System struct {
 
 // Start sets up a system. The caller must call Stop.
 func Start(ctx context.Context, options Options) (*System, error) {
-	sys := &System{Data: options.Data, URLs: options.URLs, Traces: traces.NewStore(traces.Options{Tee: options.Tee})}
+	sys := &System{URLs: options.URLs, Traces: traces.NewStore(traces.Options{Tee: options.Tee})}
 	if err := sys.start(ctx, options); err != nil {
 		sys.Stop()
 		return nil, err
@@ -66,19 +62,19 @@ func Start(ctx context.Context, options Options) (*System, error) {
 }
 
 func (sys *System) start(ctx context.Context, options Options) (err error) {
-	if sys.Data == "" {
+	if options.Data == "" {
 		dir, err := os.MkdirTemp("", "retrylab-")
 		if err != nil {
 			return err
 		}
-		sys.Data = datadir.Dir(dir)
+		options.Data = datadir.Dir(dir)
 		sys.undo = append(sys.undo, func() {
 			if err := os.RemoveAll(dir); err != nil {
 				options.Log.Warn("could not remove the temporary folder", "err", err)
 			}
 		})
 	}
-	if sys.Signer, err = sys.Data.Signer(); err != nil {
+	if sys.Signer, err = options.Data.Signer(); err != nil {
 		return err
 	}
 	receiver, err := sys.receiveSpans(ctx, options)
@@ -87,7 +83,7 @@ func (sys *System) start(ctx context.Context, options Options) (err error) {
 	}
 	if sys.URLs == (loadgen.URLs{}) {
 		sys.Stack, err = stack.Start(ctx, stack.Options{
-			Data: sys.Data, OTLP: receiver, Payments: options.Payments,
+			Data: options.Data, OTLP: receiver, Payments: options.Payments,
 			GatewayListen: options.GatewayListen, TLSListen: options.TLSListen, Stderr: options.Stderr,
 		})
 		if err != nil {
@@ -100,12 +96,15 @@ func (sys *System) start(ctx context.Context, options Options) (err error) {
 		return err
 	}
 	sys.Generator = loadgen.New(sys.URLs, sys.Signer, sys.Tracing)
-	sys.undo = append(sys.undo, sys.Generator.Close, func() {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), lastSpansLimit)
-		defer cancel()
-		_ = sys.Tracing.Shutdown(ctx) // it has logged what it could not send
-	})
+	sys.undo = append(sys.undo, sys.Generator.Close, func() { StopTracing(sys.Tracing) })
 	return nil
+}
+
+// StopTracing sends the last spans, without waiting long for a receiver that may be gone.
+func StopTracing(tracing *telemetry.Tracing) {
+	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
+	defer cancel()
+	_ = tracing.Shutdown(ctx) // it has logged what it could not send
 }
 
 // receiveSpans serves OTLP until the system stops, and returns the receiver's URL.

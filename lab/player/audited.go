@@ -9,7 +9,7 @@ import (
 	"github.com/retrylab/retrylab/loadgen"
 )
 
-// Past rounds are kept for links to their traces, which go sooner than either bound is met.
+// Past rounds are kept for links to their traces, though the traces are dropped before either limit is reached.
 const (
 	keptRounds  = 64
 	keptIntents = 20_000
@@ -35,23 +35,21 @@ func newAudited(played *playing, result *loadgen.Result) *Audited {
 	return a
 }
 
-// Totals add up the rounds since the last edit, other than those that were spoiled.
-type Totals struct {
-	// Lanes is by name. Only the intents and the findings are filled in.
-	Lanes map[string]report.Lane
-}
+// Totals add up the rounds since the last edit, other than those that were spoiled, by lane name.
+// Only the intents and the findings are filled in.
+type Totals map[string]report.Lane
 
 func (t Totals) plus(r *report.Report) Totals {
-	sum := Totals{Lanes: map[string]report.Lane{}}
-	maps.Copy(sum.Lanes, t.Lanes)
+	sum := Totals{}
+	maps.Copy(sum, t)
 	for _, l := range r.Lanes {
-		total := sum.Lanes[l.Name]
+		total := sum[l.Name]
 		total.Intents += l.Intents
 		total.Duplicates += l.Duplicates
 		total.Orphans += l.Orphans
 		total.Lost += l.Lost
 		total.DoubleCharges += l.DoubleCharges
-		sum.Lanes[l.Name] = total
+		sum[l.Name] = total
 	}
 	return sum
 }
@@ -76,8 +74,8 @@ func (p *Player) keep(a *Audited, lesson int) {
 	}
 }
 
-// replaces keeps a pause from putting the stub of a round in place of a whole one with the same
-// settings. Audits may end out of turn.
+// replaces reports whether a is to be shown in place of latest. A round that a pause cut short
+// never replaces a whole one with the same settings. Audits may end out of order.
 func (a *Audited) replaces(latest *Audited) bool {
 	switch {
 	case latest == nil:

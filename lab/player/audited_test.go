@@ -29,7 +29,7 @@ func TestTheLatestRoundIsTheNewestButAStubNeverDisplacesAWholeOne(t *testing.T) 
 			t.Errorf("%s: the latest is round %d, want %d", step.what, p.Latest().Report.Round, step.latest)
 		}
 	}
-	if total := p.state.Totals.Lanes["a"].Duplicates; total != 3 || p.state.First.Report.Round != 1 {
+	if total := p.state.Totals["a"].Duplicates; total != 3 || p.state.First.Report.Round != 1 {
 		t.Errorf("%d duplicates since the edit, and the first whole round is %d", total, p.state.First.Report.Round)
 	}
 	if p.keep(audited(7, 1, false), -1); p.Round(7) != nil {
@@ -59,7 +59,7 @@ func TestASpoiledRoundIsShownButAddsToNoTotal(t *testing.T) {
 	keep(1, "orders stalled")
 	keep(2)
 	keep(3, "orders stalled")
-	if s := p.state; s.First.Report.Round != 2 || s.Latest.Report.Round != 3 || s.Totals.Lanes["a"].Orphans != 5 {
+	if s := p.state; s.First.Report.Round != 2 || s.Latest.Report.Round != 3 || s.Totals["a"].Orphans != 5 {
 		t.Errorf("the first round is %d, the latest %d, and the totals %+v", s.First.Report.Round, s.Latest.Report.Round, s.Totals)
 	}
 }

@@ -2,6 +2,7 @@
 package player
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"sync"
@@ -74,12 +75,8 @@ func (p *Player) State() State {
 	defer p.mu.Unlock()
 	state := p.state
 	state.History, state.Playing, state.Outage = p.recorder.History(), len(p.playing), time.Now().Before(p.outageUntil)
-	switch {
-	case p.failure != "":
-		state.Problem = p.failure
-	case p.unreachable != "":
-		state.Problem = p.unreachable
-	case !p.openingSince.IsZero() && time.Since(p.openingSince) > slowOpening:
+	state.Problem = cmp.Or(p.failure, p.unreachable)
+	if state.Problem == "" && !p.openingSince.IsZero() && time.Since(p.openingSince) > slowOpening {
 		state.Problem = "A service does not answer. The next round begins as soon as it is back."
 	}
 	return state

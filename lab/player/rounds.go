@@ -64,13 +64,14 @@ func (p *Player) playNext(ctx context.Context, audit func(*playing, *loadgen.Rou
 		case <-ctx.Done():
 		}
 	}
-	if idle || blocker != nil {
+	switch {
+	case idle:
 		p.mu.Unlock()
-		if idle {
-			wait(nil)
-			return
-		}
-		if blocker.turn != turn { // the presenter is not to wait for what came before a change
+		wait(nil)
+		return
+	case blocker != nil:
+		p.mu.Unlock()
+		if blocker.turn != turn { // the presenter should not wait for a round from before a change
 			blocker.cancel()
 		}
 		wait(blocker.done)
@@ -122,7 +123,7 @@ func (p *Player) plan(cancel context.CancelFunc) *playing {
 	if left := time.Until(p.outageUntil).Round(10 * time.Millisecond); left > 0 && canAddOutage(&s) {
 		outage := lane.NewFault(shop.Orders, fault.Status)
 		outage.Action, outage.Until = fault.StatusAction{Status: http.StatusServiceUnavailable}, lane.Limit(left)
-		first := []lane.Fault{outage} // the first that is drawn acts
+		first := []lane.Fault{outage} // it comes first, so that it wins over other faults
 		next.outage, s.Faults, s.Lanes = true, slices.Concat(first, s.Faults), slices.Clone(s.Lanes)
 		for i := range s.Lanes {
 			s.Lanes[i].Settings.Faults = slices.Concat(first, s.Lanes[i].Settings.Faults)

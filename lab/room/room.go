@@ -22,7 +22,7 @@ import (
 )
 
 const (
-	// MaxGuests leaves the services room for the presenter's lanes, of which they keep 256.
+	// MaxGuests is well below the 256 lanes that a service keeps, so the presenter's lanes still fit.
 	MaxGuests = 100
 	// MaxName is in characters.
 	MaxName = 24
@@ -33,7 +33,7 @@ const (
 	readers = 4
 )
 
-// The refusals that a change of the request cannot cure.
+// The refusals that no change to the request can avoid.
 var (
 	ErrFull = fmt.Errorf("the room is full, with %d guests", MaxGuests)
 	ErrGone = errors.New("that guest has left the room")
@@ -71,13 +71,8 @@ func (r *Room) Seats() []*Seat {
 func (r *Room) sweep() (gone []*Seat) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.seats = slices.DeleteFunc(r.seats, func(s *Seat) bool {
-		if !s.Gone() {
-			return false
-		}
-		gone = append(gone, s)
-		return true
-	})
+	gone = slices.DeleteFunc(slices.Clone(r.seats), func(s *Seat) bool { return !s.Gone() })
+	r.seats = slices.DeleteFunc(r.seats, func(s *Seat) bool { return slices.Contains(gone, s) })
 	return gone
 }
 

@@ -47,7 +47,7 @@ func Announce(addresses Addresses, err error) {
 		announced.Error = err.Error()
 		announced.ListenErr, _ = errors.AsType[*serve.ListenError](err)
 	}
-	_ = json.MarshalWrite(os.Stdout, announced, jsontext.AllowInvalidUTF8(true)) // a parent that is gone needs no telling
+	_ = json.MarshalWrite(os.Stdout, announced, jsontext.AllowInvalidUTF8(true)) // a parent that is gone cannot be told
 }
 
 // WithParent returns a context that ends when a child's parent stops it or dies, however it died:
