@@ -193,7 +193,7 @@ func TestStressRequestsBeyondAServicesCapGet429(t *testing.T) {
 			}()
 		}
 		// All at once, a busy machine would not send them within the server's limit.
-		eventually(t, "the requests have arrived", func() bool { return counts().Arrivals == len(open)*streams })
+		eventually(t, "the requests have arrived", func() bool { return counts().Counts["arrivals.orders"] == len(open)*streams })
 	}
 	eventually(t, "the excess is refused", func() bool { return refused.Load() == conns*streams-limit })
 	if unserved := counts().Unserved; unserved != conns*streams-limit {

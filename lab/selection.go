@@ -38,10 +38,10 @@ func shares() map[report.Name]share {
 		"replayed":       spans(func(r traces.Row) bool { return r.Service == shop.Orders && r.Name == attr.ReplayOrder }),
 	}
 	for _, belief := range report.AllBeliefs() {
-		all[report.BeliefName(belief)] = where(func(i *loadgen.Intent) bool { return i.Belief() == belief })
+		all[report.BeliefName(belief)] = where(func(i *loadgen.Intent) bool { return i.Belief == belief })
 		for orders := range 3 {
 			cell := report.CellName(belief, orders)
-			all[cell] = where(func(i *loadgen.Intent) bool { return report.CellName(i.Belief(), i.Orders) == cell })
+			all[cell] = where(func(i *loadgen.Intent) bool { return report.CellName(i.Belief, i.Orders) == cell })
 		}
 	}
 	for n, p := range phase.Phases() {

@@ -97,7 +97,7 @@ func (l *Lab) acrossLanes(round *player.Audited, number, first int) (shown []web
 		t := web.Trace{Title: round.Report.Lanes[i].Name}
 		if at, found := slices.BinarySearchFunc(intents, number, func(i loadgen.Intent, n int) int { return cmp.Compare(i.Number, n) }); found {
 			intent := &intents[at]
-			t.Aside = fmt.Sprintf("purchase %d: %s, and the ledger holds %s", number, intent.Belief(), view.Count(intent.Orders, "order", "orders"))
+			t.Aside = fmt.Sprintf("purchase %d: %s, and the ledger holds %s", number, intent.Belief, view.Count(intent.Orders, "order", "orders"))
 			t.Waterfall, _ = l.System.Traces.Waterfall(intent.TraceID())
 		}
 		if i == first {

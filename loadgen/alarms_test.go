@@ -48,7 +48,7 @@ func (f *fakeShop) answer(r *http.Request, signer *lane.Signer) shop.Answer {
 		path, _ := shop.ParsePath(r.Header.Get(shop.HeaderAttempt))
 		body, _ := io.ReadAll(r.Body)
 		draft, _ := shop.DecodeDraft(body, claims.Tenant)
-		f.tally.Arrivals++
+		f.tally.Counts = report.Counts{"arrivals.gateway": 1}
 		return shop.Stored(shop.Created, f.add(path.Intent, draft))
 	case shop.ListOrders:
 		return shop.JSON(http.StatusOK, shop.OrderPage{Orders: f.orders})

@@ -73,19 +73,21 @@ func (l *laneRound) audit(ctx context.Context) (report.Lane, error) {
 	if err != nil {
 		return lane, err
 	}
+	found := report.Counts{}
 	for i := range l.intents {
 		intent := &l.intents[i]
-		*lane.Matrix.Of(intent.Belief()).Of(intent.Orders)++
+		found[report.CellName(intent.Belief, intent.Orders)]++
 		countOrderless(&lane, intent)
 		for _, finding := range intent.Findings() {
 			figure, amount := findingCount(finding, intent)
-			lane.Add(figure, amount)
-			l.figures.metrics.Add(figure, amount)
+			found[figure] += amount
+			l.recorder.Metrics.Add(figure, amount)
 			l.traceFinding(ctx, intent, finding, ids[intent.Number])
 		}
 	}
+	lane.Add(found)
 	lane.LatencyMs = spread(l.intents, func(i *Intent) (time.Duration, bool) { return i.Latency, true })
-	lane.ConfirmedLatencyMs = spread(l.intents, func(i *Intent) (time.Duration, bool) { return i.Latency, i.Belief() == report.Confirmed })
+	lane.ConfirmedLatencyMs = spread(l.intents, func(i *Intent) (time.Duration, bool) { return i.Latency, i.Belief == report.Confirmed })
 	lane.LagMs = spread(l.intents, func(i *Intent) (time.Duration, bool) { return i.lag, true })
 	lane.LastAttemptMs = spread(l.intents, func(i *Intent) (time.Duration, bool) { return i.lastAttempt, i.Attempts > 0 })
 	return lane, nil

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/url"
 	"path"
+	"slices"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -23,6 +24,7 @@ import (
 	"github.com/retrylab/retrylab/internal/shop"
 	"github.com/retrylab/retrylab/internal/tracing/attr"
 	"github.com/retrylab/retrylab/internal/tracing/spans"
+	"github.com/retrylab/retrylab/phase"
 )
 
 // place plays one intent to its end, and fills in its record.
@@ -42,16 +44,15 @@ func (l *laneRound) place(ctx context.Context, a arrival, intent *Intent) {
 	result := l.client.Post(ctx, post)
 
 	intent.Latency = time.Since(due)
-	belief := report.Failed
+	intent.Belief, intent.Stop = report.Failed, result.Stop
 	if result.Confirmed() {
-		belief = report.Confirmed
+		intent.Belief = report.Confirmed
 	} else if result.Doubt {
-		belief = report.Unknown
+		intent.Belief = report.Unknown
 	}
-	intent.belief, intent.stop = belief, result.Stop
 	if span.IsRecording() {
 		intent.span = new(span.SpanContext())
-		span.SetAttributes(attr.Belief.String(string(belief)), attr.Stop.String(string(result.Stop)))
+		span.SetAttributes(attr.Belief.String(string(intent.Belief)), attr.Stop.String(string(result.Stop)))
 		if result.Confirmed() {
 			span.SetAttributes(attr.OrderID.String(intent.ConfirmedID.String()))
 		} else if ctx.Err() == nil {
@@ -59,10 +60,21 @@ func (l *laneRound) place(ctx context.Context, a arrival, intent *Intent) {
 		}
 	}
 	span.End()
-	l.figures.ended(intent, a.due+intent.Latency, span.SpanContext())
+	l.countEnded(intent, a.due+intent.Latency, span.SpanContext())
 	if observe := l.options.OnIntent; observe != nil {
 		observe(l.index, *intent)
 	}
+}
+
+func (l *laneRound) countEnded(intent *Intent, elapsed time.Duration, span trace.SpanContext) {
+	l.recorder.Count(report.BeliefName(intent.Belief))
+	l.recorder.Count(report.StopName(intent.Stop))
+	l.recorder.Metrics.IntentDuration.Observe(intent.Latency, span)
+	var counts report.Second
+	if intent.Belief == report.Confirmed {
+		counts.Confirmed = 1
+	}
+	l.timeline.add(elapsed, counts)
 }
 
 // startTrace begins an intent's trace at its scheduled arrival, from which latency counts.
@@ -126,14 +138,22 @@ func (c *customer) confirm(order shop.Order) {
 }
 
 func (c *customer) observe(attempt client.Attempt) {
-	c.intent.observe(attempt)
-	c.figures.attempted(attempt, c.claims.Start)
+	c.recorder.Count("attempts")
+	c.recorder.Count(report.AnswerName(attempt.Answer))
+	c.timeline.add(attempt.Began.Sub(c.claims.Start), report.Second{Attempts: 1})
+	c.intent.Attempts++
+	c.intent.lastAttempt, c.intent.Replayed = time.Since(attempt.Began), attempt.Answer.Replayed
+	if timeout := attempt.Timeout(); timeout != nil {
+		c.timeline.add(time.Since(c.claims.Start), report.Second{Timeouts: 1})
+		phases := phase.Phases()
+		c.intent.Timeouts[slices.Index(phases[:], timeout.Phase)]++
+	}
 }
 
 // reconcile looks the order up by its reference. Finding nothing proves nothing, and an order
 // that is still pending needs the repeat to drive its charge.
 func (c *customer) reconcile(ctx context.Context) bool {
-	c.figures.lookedUp()
+	c.recorder.Count("lookups")
 	found := c.client.Get(ctx, shop.ListOrders, "/orders?reference="+url.QueryEscape(c.draft.Reference), c.authorization).Answer
 	var page shop.OrderPage
 	if !found.OK() || json.Unmarshal(found.Body, &page) != nil || len(page.Orders) == 0 || page.Orders[0].Status == shop.Pending {

@@ -35,7 +35,7 @@ func (g *Guest) Unstarted() Standing {
 // Requests counts the guest's attempts so far, and whatever was turned away. It is cheap to ask.
 func (g *Guest) Requests(ctx context.Context) (int, error) {
 	gateway, err := g.lane.control(ctx, shop.Gateway, server.ReadTally, readLimit)
-	return gateway.Arrivals + gateway.TurnedAway, err
+	return gateway.Counts["arrivals.gateway"] + gateway.TurnedAway, err
 }
 
 // Standing reads the ledger and leaves the round open, so orders may yet come.
@@ -79,7 +79,6 @@ func (g *Guest) reading() *laneRound {
 		Round: g.lane.Round, name: g.lane.name, settings: g.lane.settings, claims: g.lane.claims, auditorToken: g.lane.auditorToken,
 		recorder: g.lane.recorder, warnings: slices.Clone(g.lane.warnings), intents: make([]Intent, g.Count),
 	}
-	l.figures.metrics = g.lane.figures.metrics
 	for i := range l.intents {
 		l.intents[i].Number = i + 1
 	}
@@ -97,7 +96,7 @@ func (l *laneRound) standing(ctx context.Context, t tallies, stopped bool) (Stan
 
 // judge holds what the guest sent against the rules, and the orders of each reference against the task.
 func (l *laneRound) judge(lane report.Lane, gateway tally.Tally, ids map[int][]string, stopped bool) Standing {
-	lane.Intents, lane.Attempts = len(l.intents), gateway.Arrivals
+	lane.Intents, lane.Attempts = len(l.intents), lane.Arrivals.Gateway
 	calls := guestCalls(len(l.intents), gateway)
 	result := judgeGuest(&lane, calls, stopped || gateway.TurnedAway > 0)
 	references := make([]report.Reference, len(calls))

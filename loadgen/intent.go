@@ -1,15 +1,12 @@
 package loadgen
 
 import (
-	"slices"
 	"time"
 
 	"go.opentelemetry.io/otel/trace"
 
-	"github.com/retrylab/retrylab/internal/client"
 	"github.com/retrylab/retrylab/internal/report"
 	"github.com/retrylab/retrylab/internal/shop"
-	"github.com/retrylab/retrylab/phase"
 	"github.com/retrylab/retrylab/retry"
 )
 
@@ -17,8 +14,8 @@ import (
 // once it has been audited.
 type Intent struct {
 	Number int
-	belief report.Belief
-	stop   retry.Stop
+	Belief report.Belief // what the client can know of its outcome
+	Stop   retry.Stop    // why the client stopped trying
 	// Latency runs from the scheduled arrival to the end.
 	Latency  time.Duration
 	Attempts int
@@ -42,12 +39,6 @@ type Intent struct {
 	span             *trace.SpanContext // nil if it was not traced
 }
 
-// Belief is what the client can know.
-func (i *Intent) Belief() report.Belief { return i.belief }
-
-// Stop is why the client stopped trying.
-func (i *Intent) Stop() retry.Stop { return i.stop }
-
 // TraceID is zero if the intent was not traced.
 func (i *Intent) TraceID() trace.TraceID {
 	if i.span == nil {
@@ -61,7 +52,7 @@ func (i *Intent) Undecided() bool { return i.Orders == 0 && i.Unfinished }
 
 // Findings lists the ways in which belief and ledger disagree.
 func (i *Intent) Findings() (findings []report.Finding) {
-	confirmed := i.Belief() == report.Confirmed
+	confirmed := i.Belief == report.Confirmed
 	if i.Orders > 1 {
 		findings = append(findings, report.Duplicate)
 	}
@@ -75,14 +66,4 @@ func (i *Intent) Findings() (findings []report.Finding) {
 		findings = append(findings, report.DoubleCharge)
 	}
 	return findings
-}
-
-func (i *Intent) observe(attempt client.Attempt) {
-	i.Attempts++
-	i.lastAttempt = time.Since(attempt.Began)
-	i.Replayed = attempt.Answer.Replayed
-	if timeout := attempt.Timeout(); timeout != nil {
-		phases := phase.Phases()
-		i.Timeouts[slices.Index(phases[:], timeout.Phase)]++
-	}
 }

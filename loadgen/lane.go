@@ -43,7 +43,7 @@ type laneRound struct {
 	auditorToken  string
 	client        *client.Client
 	recorder      *tally.Recorder
-	figures       figures
+	timeline      timeline
 
 	// These are the lane's own until it has been sealed.
 	intents  []Intent
@@ -109,8 +109,7 @@ func (l *laneRound) prepareTenant(expires time.Time) {
 		Tenant: "round:" + randomID(), Expires: expires, LaneID: l.laneID(l.scenario.Name, l.name),
 		Scenario: l.scenario.Name, Lane: l.name, Round: l.options.Number, Seed: l.scenario.Seed, Services: l.settings.Services,
 	}
-	l.figures.metrics = l.metrics.Lane(l.claims)
-	l.recorder = tally.NewRecorder(l.figures.metrics, tally.Tally{})
+	l.recorder = tally.NewRecorder(l.metrics.Lane(l.claims), tally.Tally{})
 }
 
 func (l *laneRound) signAuditor() {
@@ -162,7 +161,7 @@ func (l *laneRound) begin(start time.Time) {
 	claims := *l.claims
 	claims.Start = start
 	l.claims, l.authorization = &claims, "Bearer "+l.signer.Sign(&claims)
-	l.figures.metrics.Watch(metrics.Faults, faultGauges(l.arriving, &claims))
+	l.recorder.Metrics.Watch(metrics.Faults, faultGauges(l.arriving, &claims))
 }
 
 // faultGauges tells which kinds of fault can act on the load at the moment.

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/retrylab/retrylab/internal/report"
 	"github.com/retrylab/retrylab/internal/server"
 	"github.com/retrylab/retrylab/internal/shop"
 	"github.com/retrylab/retrylab/internal/timing"
@@ -28,7 +29,8 @@ func (l *laneRound) play(ctx context.Context, arrived func()) {
 		}
 		l.intents = append(l.intents, Intent{Number: a.number, purchase: a.purchase})
 		intent := &l.intents[a.number-1]
-		l.figures.began(a.due)
+		l.recorder.Count("intents")
+		l.timeline.add(a.due, report.Second{Intents: 1})
 		inFlight.Go(func() {
 			defer func() { <-slots }()
 			l.place(ctx, a, intent)

@@ -13,7 +13,7 @@ import (
 // which usable is true in every lane. It returns its place in Intents, from 1, or 0 for none.
 func (r *Result) Spotlight(usable func(*Intent) bool) int {
 	best, bestScore := 0, 0
-	beforeAftermath := r.Report.Lanes[0].BeforeAftermath()
+	duringFaults := intentsDuringFaults(r.Report.Lanes[0])
 	across := make([]*Intent, len(r.Intents))
 	for i := range slices.MinFunc(r.Intents, func(a, b []Intent) int { return len(a) - len(b) }) {
 		for lane := range across {
@@ -22,11 +22,31 @@ func (r *Result) Spotlight(usable func(*Intent) bool) int {
 		if slices.ContainsFunc(across, func(intent *Intent) bool { return intent.span == nil || !usable(intent) }) {
 			continue
 		}
-		if score := interest(across, across[0].Number > beforeAftermath); best == 0 || score > bestScore {
+		if score := interest(across, across[0].Number > duringFaults); best == 0 || score > bestScore {
 			best, bestScore = i+1, score
 		}
 	}
 	return best
+}
+
+// intentsDuringFaults counts the intents that were due before the lane's faults had ended and it
+// had had time to recover. That is all of them, unless it has faults and each has an end.
+func intentsDuringFaults(l report.Lane) (count int) {
+	const timeToRecover = 2 * time.Second
+	var end time.Duration
+	for _, f := range l.Settings.Faults {
+		if f.Enabled && f.Until == 0 {
+			return l.Intents
+		} else if f.Enabled {
+			end = max(end, time.Duration(f.Until))
+		}
+	}
+	for _, at := range l.Timeline {
+		if end == 0 || time.Duration(at.Second)*time.Second < end+timeToRecover {
+			count += at.Intents
+		}
+	}
+	return count
 }
 
 // outcome is how an intent ended, without the details that a reader would not tell apart.
@@ -40,7 +60,7 @@ type outcome struct {
 
 func outcomeOf(intent *Intent) outcome {
 	f := outcome{
-		belief: intent.belief, stop: intent.stop, orders: min(intent.Orders, 2), charges: min(intent.Charges, 2),
+		belief: intent.Belief, stop: intent.Stop, orders: min(intent.Orders, 2), charges: min(intent.Charges, 2),
 		replayed: intent.Replayed && intent.Orders < 2, pending: intent.Pending, found: len(intent.Findings()) > 0,
 	}
 	for phase, count := range intent.Timeouts {
@@ -53,7 +73,7 @@ func outcomeOf(intent *Intent) outcome {
 // prefers a remedy that worked, and then the fewest attempts, which draw the shortest waterfalls.
 // Where every lane ends alike, it is the time that tells them apart. A difference that has outlasted
 // the faults beats all of that.
-func interest(across []*Intent, aftermath bool) (score int) {
+func interest(across []*Intent, afterFaults bool) (score int) {
 	outcomes, wrong := map[outcome]bool{}, 0
 	for _, intent := range across {
 		f, retried := outcomeOf(intent), intent.Attempts > 1
@@ -69,7 +89,7 @@ func interest(across []*Intent, aftermath bool) (score int) {
 		}
 		score -= intent.Attempts
 	}
-	if len(outcomes) > 1 && aftermath {
+	if len(outcomes) > 1 && afterFaults {
 		score += 5000
 	}
 	if len(outcomes) == 1 {

@@ -16,7 +16,7 @@ import (
 func TestTheSpotlightFallsWhereTheLanesDiffer(t *testing.T) {
 	confirmed := func(attempts, orders int, latency time.Duration) Intent {
 		intent := Intent{Attempts: attempts, Orders: orders, Latency: latency, kept: true, span: new(trace.SpanContext)}
-		intent.belief, intent.stop = report.Confirmed, retry.StopConfirmed
+		intent.Belief, intent.Stop = report.Confirmed, retry.StopConfirmed
 		return intent
 	}
 	plain, retried := confirmed(1, 1, 0), confirmed(2, 1, 0)

@@ -150,7 +150,7 @@ func TestTheLastAttemptIsLookedUpToo(t *testing.T) {
 	post := f.order(1)
 	post.Reconcile = f.lookUp
 	equal(t, "confirmed", f.Post(t.Context(), post).Confirmed(), true)
-	equal(t, "connections, the lookup's included", f.recorder.Tally().Connections, 2)
+	equal(t, "connections, the lookup's included", f.recorder.Tally().Counts["connections.client"], 2)
 }
 
 func TestTheTimeoutOfALookupIsCountedUnlessItIsNoPartOfTheLane(t *testing.T) {
@@ -161,7 +161,7 @@ func TestTheTimeoutOfALookupIsCountedUnlessItIsNoPartOfTheLane(t *testing.T) {
 	post.Reconcile = f.lookUp
 	equal(t, "out of time", f.Post(t.Context(), post).OutOfTime(), true)
 	f.lookUp(t.Context())
-	equal(t, "timeouts", f.recorder.Tally().Timeouts.Server, 2)
+	equal(t, "timeouts", f.recorder.Tally().Counts["timeouts.client.server"], 2)
 }
 
 func TestALookupMeetsTheConnectionFaults(t *testing.T) {
@@ -208,7 +208,7 @@ func TestAHiddenResendLeavesDoubtAndItsConnectionIsCountedAsInTheSpans(t *testin
 			opened++
 		}
 	}
-	equal(t, "connections in the tally", f.recorder.Tally().Connections, 2)
+	equal(t, "connections in the tally", f.recorder.Tally().Counts["connections.client"], 2)
 	equal(t, "connections in the spans", opened, 2)
 }
 

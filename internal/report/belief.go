@@ -19,18 +19,6 @@ type ByBelief[T int | Held] struct {
 	Unknown   T `json:"unknown"`
 }
 
-// Of returns the figure of one belief.
-func (b *ByBelief[T]) Of(belief Belief) *T {
-	switch belief {
-	case Confirmed:
-		return &b.Confirmed
-	case Failed:
-		return &b.Failed
-	default:
-		return &b.Unknown
-	}
-}
-
 type (
 	// Beliefs counts intents by belief.
 	Beliefs = ByBelief[int]
@@ -43,18 +31,6 @@ type Held struct {
 	None    int `json:"none"`
 	One     int `json:"one"`
 	Several int `json:"several"`
-}
-
-// Of returns the count of intents with that many orders.
-func (h *Held) Of(orders int) *int {
-	switch orders {
-	case 0:
-		return &h.None
-	case 1:
-		return &h.One
-	default:
-		return &h.Several
-	}
 }
 
 // Finding is a way in which belief and ledger disagree.

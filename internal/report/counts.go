@@ -1,13 +1,5 @@
 package report
 
-import (
-	"net/http"
-
-	"github.com/retrylab/retrylab/internal/shop"
-	"github.com/retrylab/retrylab/phase"
-	"github.com/retrylab/retrylab/retry"
-)
-
 // ByService has a figure for each service that is called.
 type ByService struct {
 	Gateway  int `json:"gateway"`
@@ -30,20 +22,6 @@ type ByPhase struct {
 	BodyRead int `json:"body_read"`
 }
 
-// Of returns the count of one phase.
-func (b *ByPhase) Of(p phase.Phase) *int {
-	switch p {
-	case phase.PoolWait:
-		return &b.PoolWait
-	case phase.Connect:
-		return &b.Connect
-	case phase.Server:
-		return &b.Server
-	default:
-		return &b.BodyRead
-	}
-}
-
 // Total counts the timeouts of all phases.
 func (b ByPhase) Total() int { return b.PoolWait + b.Connect + b.Server + b.BodyRead }
 
@@ -53,25 +31,6 @@ type ByClock struct {
 	Idle     int `json:"idle"`
 	Attempt  int `json:"attempt"`
 	Deadline int `json:"deadline"`
-}
-
-// Clocks lists every clock.
-func Clocks() []phase.Clock {
-	return []phase.Clock{phase.ClockPhase, phase.ClockIdle, phase.ClockAttempt, phase.ClockDeadline}
-}
-
-// Of returns the count of one clock.
-func (b *ByClock) Of(c phase.Clock) *int {
-	switch c {
-	case phase.ClockPhase:
-		return &b.Phase
-	case phase.ClockIdle:
-		return &b.Idle
-	case phase.ClockAttempt:
-		return &b.Attempt
-	default:
-		return &b.Deadline
-	}
 }
 
 // Stops counts intents by the reason for which the client stopped trying.
@@ -86,28 +45,6 @@ type Stops struct {
 	Canceled     int `json:"canceled"`
 }
 
-// Of returns the count of one reason.
-func (s *Stops) Of(reason retry.Stop) *int {
-	switch reason {
-	case retry.StopConfirmed:
-		return &s.Confirmed
-	case retry.StopNotRetryable:
-		return &s.NotRetryable
-	case retry.StopAttempts:
-		return &s.Attempts
-	case retry.StopRetryAfter:
-		return &s.RetryAfter
-	case retry.StopDeadline:
-		return &s.Deadline
-	case retry.StopBudget:
-		return &s.Budget
-	case retry.StopBreaker:
-		return &s.Breaker
-	default:
-		return &s.Canceled
-	}
-}
-
 // Answers counts the client's attempts by what came back.
 type Answers struct {
 	Created    int `json:"created"`
@@ -118,29 +55,4 @@ type Answers struct {
 	Busy       int `json:"busy"`     // 429 or 503
 	Doubtful   int `json:"doubtful"` // another answer of unknown effect
 	None       int `json:"none"`     // no whole answer
-}
-
-// Of returns the count that an answer belongs to. The zero answer stands for none.
-func (a *Answers) Of(answer shop.Answer) *int {
-	switch {
-	case answer.Status == 0:
-		return &a.None
-	case answer.OK() && answer.Replayed:
-		return &a.Replayed
-	case answer.OK():
-		return &a.Created
-	}
-	meaning, conflict := answer.Meaning(), answer.Status == http.StatusConflict
-	switch {
-	case conflict && meaning.Transient:
-		return &a.InProgress
-	case meaning.Doubtful:
-		return &a.Doubtful
-	case conflict:
-		return &a.KeyReused
-	case meaning.Transient:
-		return &a.Busy
-	default:
-		return &a.Rejected
-	}
 }

@@ -8,9 +8,6 @@ import (
 	"github.com/retrylab/retrylab/internal/shop"
 )
 
-// Name is how a rule reads a figure: its path in a lane's JSON, such as arrivals.payments.
-type Name string
-
 // Figure is one number of a lane, with all that the terminal, the pages and /metrics need to show it.
 type Figure struct {
 	Name Name
@@ -101,10 +98,12 @@ func (l *Lane) Unmeasured() (names []string) {
 	return names
 }
 
-// Add raises the count of that name. It ignores a name that is no count, since a tally comes from another process.
-func (l *Lane) Add(name Name, n int) {
-	if count := l.field(name); count.CanInt() {
-		count.SetInt(count.Int() + int64(n))
+// Add raises the lane's counts. It ignores a name that is no count, since a tally comes from another process.
+func (l *Lane) Add(counts Counts) {
+	for name, n := range counts {
+		if count := l.field(name); count.CanInt() {
+			count.SetInt(count.Int() + int64(n))
+		}
 	}
 }
 
@@ -112,14 +111,18 @@ func (l *Lane) Add(name Name, n int) {
 func (l *Lane) field(name Name) reflect.Value {
 	v := reflect.ValueOf(l).Elem()
 	for key := range strings.SplitSeq(string(name), ".") {
-		if v.Kind() != reflect.Struct {
-			return reflect.Value{}
-		}
-		i := slices.IndexFunc(reflect.VisibleFields(v.Type()), func(f reflect.StructField) bool { return f.Tag.Get("json") == key })
-		if i < 0 {
-			return reflect.Value{}
-		}
-		v = v.Field(i)
+		v = fieldByTag(v, key)
 	}
 	return v
+}
+
+func fieldByTag(v reflect.Value, key string) reflect.Value {
+	if v.Kind() == reflect.Struct {
+		for field, value := range v.Fields() {
+			if field.Tag.Get("json") == key {
+				return value
+			}
+		}
+	}
+	return reflect.Value{}
 }

@@ -2,7 +2,6 @@ package report
 
 import (
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/retrylab/retrylab/internal/lane"
@@ -21,8 +20,8 @@ const (
 	ledger   Section = "The ledger shows"
 )
 
-// NoticeTime is more than a service needs to notice that its caller has left.
-const NoticeTime = 50 * time.Millisecond
+// WasteThreshold is the least wasted work that is shown. A service needs less to notice that its caller has left.
+const WasteThreshold = 50 * time.Millisecond
 
 // Figures is the table of figures, in the order in which they are shown.
 func Figures() []Figure {
@@ -39,13 +38,13 @@ func Figures() []Figure {
 		{Name: "arrivals.payments", Section: traffic, Label: "calls to payments", Metric: arrivals(shop.Payments)},
 		{Name: "recovery_calls", Section: traffic, Label: "recovery's calls"},
 		{Name: "connections.client", Section: traffic, Label: "client's new connections", When: func(l *Lane) bool {
-			return !l.Settings.Client.ReadBody || connectsOtherwise(l.Settings.Client.Policy, lane.Defaults().Client.Policy)
+			return !l.Settings.Client.ReadBody || connectsDifferently(l.Settings.Client.Policy, lane.Defaults().Client.Policy)
 		}},
 		{Name: "connections.gateway", Section: traffic, Label: "gateway's new connections",
 			When: func(l *Lane) bool {
-				return connectsOtherwise(l.Settings.Gateway.Policy, lane.Defaults().Gateway.Policy)
+				return connectsDifferently(l.Settings.Gateway.Policy, lane.Defaults().Gateway.Policy)
 			}},
-		{Name: "sum(faults, .fired)", Section: traffic, Label: "faults fired", Derive: func(l *Lane) float64 { return float64(l.FaultsFired()) }},
+		{Name: FaultsFired, Section: traffic, Label: "faults fired", Derive: faultsFired},
 		{Name: "shed", Section: traffic, Label: "refused by a full queue",
 			Metric: Metric{Service: shop.Orders, Name: "shed_total", Help: "Requests refused because the lane's queue was full."}},
 		{Name: "crashes", Section: traffic, Label: "crashes"},
@@ -93,10 +92,9 @@ func Figures() []Figure {
 	}, matrixFigures())
 }
 
-// FaultsFired counts the times that any fault acted.
-func (l *Lane) FaultsFired() (n int) {
+func faultsFired(l *Lane) (n float64) {
 	for _, f := range l.Faults {
-		n += f.Fired
+		n += float64(f.Fired)
 	}
 	return n
 }
@@ -113,7 +111,7 @@ func limitsRetries(l *Lane) bool {
 	return l.Settings.Client.Budget != nil || l.Settings.Client.Breaker != nil
 }
 
-func connectsOtherwise(p, usual lane.Policy) bool {
+func connectsDifferently(p, usual lane.Policy) bool {
 	return p.Pool != usual.Pool || p.Protocol != usual.Protocol
 }
 
@@ -129,30 +127,18 @@ func found(f Finding) Metric {
 	return Metric{shop.Loadgen, "audit_findings_total", "What the audits found.", "finding", string(f)}
 }
 
-func nameOf(keys ...string) Name { return Name(strings.ReplaceAll(strings.Join(keys, "."), "-", "_")) }
-
-// BeliefName names the count of intents that ended with a belief.
-func BeliefName(b Belief) Name { return nameOf("belief", string(b)) }
-
-// StopName names the count of intents that stopped for a reason.
-func StopName(reason retry.Stop) Name { return nameOf("stops", string(reason)) }
-
 func stop(reason retry.Stop, section Section, label string) Figure {
 	return Figure{Name: StopName(reason), Section: section, Label: label,
 		Metric: Metric{shop.Loadgen, "stops_total", "Intents by the reason for which the client stopped.", "reason", string(reason)}}
 }
 
 func wasted(at shop.Service) Figure {
-	name := nameOf("wasted_ms", string(at))
+	name := NameOf("wasted_ms", string(at))
 	return Figure{Name: name, Section: traffic, Label: "wasted work at " + string(at), Unit: Milliseconds,
-		When: func(l *Lane) bool { return l.field(name).Int() >= int64(max(l.Intents, 1))*NoticeTime.Milliseconds() }}
+		When: func(l *Lane) bool {
+			return l.field(name).Int() >= int64(max(l.Intents, 1))*WasteThreshold.Milliseconds()
+		}}
 }
-
-// Callers lists the keys of a ByHop.
-func Callers() []string { return []string{"client", "gateway", "orders"} }
-
-// TimeoutName names the count of a caller's timeouts in one phase.
-func TimeoutName(caller string, p phase.Phase) Name { return nameOf("timeouts", caller, string(p)) }
 
 func timeoutFigures() (figures []Figure) {
 	for _, caller := range Callers() {
@@ -161,15 +147,10 @@ func timeoutFigures() (figures []Figure) {
 		}
 		// A phase's own limit has no row, since it would only repeat the phase.
 		for _, limit := range [][2]string{{"idle", "idle limit"}, {"attempt", "attempt limit"}, {"deadline", "deadline"}} {
-			figures = append(figures, Figure{Name: nameOf("timeouts_by_clock", caller, limit[0]), Section: timeouts, Label: "  of those, by the " + limit[1]})
+			figures = append(figures, Figure{Name: NameOf("timeouts_by_clock", caller, limit[0]), Section: timeouts, Label: "  of those, by the " + limit[1]})
 		}
 	}
 	return figures
-}
-
-// CellName names the count of intents with a belief and that many orders.
-func CellName(b Belief, orders int) Name {
-	return nameOf("matrix", string(b), [...]string{"none", "one", "several"}[min(orders, 2)])
 }
 
 func matrixFigures() (figures []Figure) {

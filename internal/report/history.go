@@ -13,11 +13,8 @@ type Interval struct {
 
 // Sample is one lane's second.
 type Sample struct {
-	Intents  int // begun
-	Arrivals ByService
-	Timeouts ByPhase // of all hops
-	Stops    Stops
-	Fired    int // faults
+	// Counts has how much each figure grew in that second.
+	Counts Counts
 	// Latency is that of the intents that ended, and zero if none did.
 	Latency Spread
 }

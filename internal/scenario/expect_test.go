@@ -96,7 +96,7 @@ func TestEveryFigureIsWhatARuleReadsByItsName(t *testing.T) {
 	l := &r.Lanes[0]
 	for i, f := range report.Figures() {
 		if f.Derive == nil && !strings.Contains(string(f.Name), "_ms.p") {
-			l.Add(f.Name, 100+i)
+			l.Add(report.Counts{f.Name: 100 + i})
 		}
 	}
 	l.Pending = 2 * l.Unpaid

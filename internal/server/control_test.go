@@ -50,8 +50,8 @@ func TestTheEndOfARoundWaitsForWorkOrCountsWhatItCutsOff(t *testing.T) {
 			c.Claims.Faults = []lane.Fault{faultOf(fault.Delay, fault.DelayAction{For: exactly(want.delay)})}
 			sendAndLeave(t, c)
 			control(t, c, want.drain)
-			if counts := control(t, c, server.SealRound); counts.Created != want.created || !maps.Equal(counts.Unfinished, want.unfinished) {
-				t.Errorf("created %d, unfinished %v", counts.Created, counts.Unfinished)
+			if counts := control(t, c, server.SealRound); counts.Counts["created"] != want.created || !maps.Equal(counts.Unfinished, want.unfinished) {
+				t.Errorf("created %d, unfinished %v", counts.Counts["created"], counts.Unfinished)
 			}
 			c.Want(http.StatusServiceUnavailable, post, "")
 		})
@@ -75,7 +75,7 @@ func TestAnAnswerThatAFaultHoldsBackIsNeitherAwaitedNorUnfinished(t *testing.T) 
 	c.Claims.Faults = []lane.Fault{lane.NewFault(shop.Orders, fault.DropResponse)}
 	go func() { _, _ = c.Try(t.Context(), post, "") }()
 	c.Await(`retrylab_arrivals_total\{.*lane="test".*\} 1`)
-	if counts := control(t, c, server.DrainRound); counts.Created != 1 || len(counts.Unfinished) != 0 {
+	if counts := control(t, c, server.DrainRound); counts.Counts["created"] != 1 || len(counts.Unfinished) != 0 {
 		t.Errorf("%+v", counts)
 	}
 }

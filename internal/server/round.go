@@ -63,7 +63,7 @@ func (s *Server[L]) newRound(claims *lane.Claims, start tally.Tally) *round {
 	recorder := tally.NewRecorder(s.metrics.Lane(claims), start)
 	for _, f := range claims.Faults {
 		if f.At == s.service {
-			recorder.Metrics.Fault(f.Kind)
+			recorder.Metrics.Faults.WithLabelValues(string(f.Kind)) // so that the series starts at 0
 		}
 	}
 	return &round{

@@ -66,7 +66,7 @@ func TestARefusedRequestCountsAsAnArrivalUnlessItsTokenIsBad(t *testing.T) {
 	expired := c
 	expired.Claims.Expires = time.Now().Add(-time.Minute)
 	expired.Want(http.StatusUnauthorized, post, "")
-	if counts := control(t, c, server.ReadTally); counts.Arrivals != 3 || counts.Created != 0 {
+	if counts := control(t, c, server.ReadTally); counts.Counts["arrivals.orders"] != 3 || counts.Counts["created"] != 0 {
 		t.Errorf("%+v", counts)
 	}
 }

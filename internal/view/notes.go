@@ -49,7 +49,7 @@ func notesOf(r traces.Row) []Note {
 	add(r.Cancel != "" && arrival, faint, describeCancel(r))
 	add(r.Cancel != "" && !arrival && r.Phase == "", faint, "canceled")
 	add(r.HiddenResends > 0, caution, Count(r.HiddenResends, "hidden resend", "hidden resends"))
-	add(r.Wasted > report.NoticeTime, caution, "worked on for "+Duration(r.Wasted))
+	add(r.Wasted > report.WasteThreshold, caution, "worked on for "+Duration(r.Wasted))
 
 	// An effect stands on the span that had it and on the outermost request that led to it.
 	outermost := (attempt && r.Service == shop.Loadgen) || (arrival && r.Depth == 0)

@@ -23,7 +23,7 @@ type Recorder struct {
 	keep int
 
 	mu        sync.Mutex
-	rounds    map[*loadgen.Round][]report.Sample // what has been seen of each lane
+	rounds    map[*loadgen.Round][]report.Counts // what has been seen of each lane
 	current   report.Interval
 	latencies map[string][]time.Duration // of the current second, by lane
 	history   report.History
@@ -33,7 +33,7 @@ type Recorder struct {
 func NewRecorder(keep int) *Recorder {
 	return &Recorder{
 		keep: keep, latencies: map[string][]time.Duration{},
-		rounds: map[*loadgen.Round][]report.Sample{}, current: report.Interval{Lanes: map[string]report.Sample{}},
+		rounds: map[*loadgen.Round][]report.Counts{}, current: report.Interval{Lanes: map[string]report.Sample{}},
 	}
 }
 
@@ -49,7 +49,9 @@ func (r *Recorder) Start(ctx context.Context, g *loadgen.Generator, s *scenario.
 	if err == nil {
 		r.mu.Lock()
 		defer r.mu.Unlock()
-		r.rounds[round] = make([]report.Sample, len(s.Lanes))
+		for range s.Lanes {
+			r.rounds[round] = append(r.rounds[round], report.Counts{})
+		}
 	}
 	return round, err
 }
@@ -69,10 +71,23 @@ func (r *Recorder) Audit(ctx context.Context, round *loadgen.Round) (*loadgen.Re
 func (r *Recorder) take(round *loadgen.Round, lanes []report.Lane) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	for i := range r.rounds[round] {
-		sample := r.current.Lanes[lanes[i].Name]
-		addGrowth(&sample, &r.rounds[round][i], soFar(lanes[i]))
-		r.current.Lanes[lanes[i].Name] = sample
+	for i, seen := range r.rounds[round] {
+		name := lanes[i].Name
+		if _, begun := r.current.Lanes[name]; !begun {
+			r.current.Lanes[name] = report.Sample{Counts: report.Counts{}}
+		}
+		addGrowth(r.current.Lanes[name].Counts, seen, &lanes[i])
+	}
+}
+
+// addGrowth adds to second what the lane has counted beyond seen, and brings seen up to date.
+// A count that fell, because its service did not answer, adds nothing.
+func addGrowth(second, seen report.Counts, lane *report.Lane) {
+	for _, f := range report.Figures() {
+		if growth := int(f.Of(lane)) - seen[f.Name]; growth > 0 && f.Unit == "" {
+			second[f.Name] += growth
+			seen[f.Name] += growth
+		}
 	}
 }
 

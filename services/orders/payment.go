@@ -32,7 +32,7 @@ func (h *handler) pay(ctx context.Context, claims *lane.Claims, authorization st
 		Route: shop.PlaceCharge, Authorization: authorization, Claims: claims, Path: path,
 		Observe: func(client.Attempt) {
 			if path.Recovery() {
-				h.tally.RecoveryCall()
+				h.tally.Count("recovery_calls") // whether or not it arrived
 			}
 		},
 		Build: func(int) ([]string, []byte) {

@@ -16,24 +16,16 @@ import (
 	"github.com/retrylab/retrylab/phase"
 )
 
-// Tally is what a seal returns.
+// Tally is one process's counts. The load generator collects them when it seals the round.
 type Tally struct {
 	// Counts are figures of the report, to which every process may add.
-	Counts map[report.Name]int `json:"counts"`
-
-	Arrivals int           `json:"arrivals"`
-	Created  int           `json:"created"`
-	Replayed int           `json:"replayed"`
-	Wasted   time.Duration `json:"wasted_ns"`
-	// Fired counts by a fault's place in the lane's settings.
+	Counts report.Counts `json:"counts"`
+	Wasted time.Duration `json:"wasted_ns"`
+	// Fired counts by a fault's index in the lane's settings.
 	Fired map[int]int `json:"fired"`
 	// Unfinished counts by intent the requests that the end of the round cut off. The service's cap
 	// on requests bounds it.
 	Unfinished map[int]int `json:"unfinished,omitempty"`
-
-	Connections int            `json:"connections"`
-	Timeouts    report.ByPhase `json:"timeouts"`
-	Clocks      report.ByClock `json:"clocks"`
 
 	// References and TurnedAway are the gateway's record of a guest.
 	References map[int]GuestRecord `json:"references,omitempty"`
@@ -42,7 +34,7 @@ type Tally struct {
 	// Unserved counts the requests and dials that failed at a limit of the process, not of the lane.
 	Unserved int `json:"unserved"`
 	Interference
-	// Partial means that the process was started anew during the round, and its earlier counts are gone.
+	// Partial means that the process was restarted during the round, and its earlier counts are gone.
 	Partial bool `json:"partial"`
 }
 
@@ -57,13 +49,15 @@ type Recorder struct {
 
 // NewRecorder goes on from the counts in start.
 func NewRecorder(series *metrics.Lane, start Tally) *Recorder {
-	if start.Fired == nil {
-		start.Fired = map[int]int{}
-	}
-	if start.Counts == nil {
-		start.Counts = map[report.Name]int{}
-	}
+	start.Counts, start.Fired, start.Unfinished = orEmpty(start.Counts), orEmpty(start.Fired), orEmpty(start.Unfinished)
 	return &Recorder{Metrics: series, tally: start}
+}
+
+func orEmpty[K comparable](counts map[K]int) map[K]int {
+	if counts == nil {
+		return map[K]int{}
+	}
+	return counts
 }
 
 // Tally returns the counts so far.
@@ -92,50 +86,38 @@ func (r *Recorder) increment(count *int) {
 
 // Arrival records a POST that has reached a service, unless a recovery sent it.
 func (r *Recorder) Arrival(path shop.Path) {
-	if path.Recovery() {
-		return
+	if !path.Recovery() {
+		r.Count(report.NameOf("arrivals", string(r.Metrics.Service)))
 	}
-	r.increment(&r.tally.Arrivals)
-	r.Metrics.Arrivals.Inc()
 }
-
-// RecoveryCall records a recovery's attempt at a charge, whether or not it arrived.
-func (r *Recorder) RecoveryCall() { r.Count("recovery_calls") }
 
 // Unfinished records a request that the end of the round cut off while it could still have committed.
 func (r *Recorder) Unfinished(intent int) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.tally.Unfinished == nil {
-		r.tally.Unfinished = map[int]int{}
-	}
 	r.tally.Unfinished[intent]++
 }
 
-// Stored records what a store made of a request.
+// Stored records what a store made of a request. The report counts only those of the order store.
 func (r *Recorder) Stored(outcome shop.Outcome) {
-	r.Metrics.Outcomes[outcome].Inc()
-	switch outcome {
-	case shop.Created:
-		r.increment(&r.tally.Created)
-	case shop.Replayed:
-		r.increment(&r.tally.Replayed)
-	case shop.Refused:
+	r.Metrics.Outcomes.WithLabelValues(string(outcome)).Inc()
+	if r.Metrics.Service == shop.Orders && outcome != shop.Refused {
+		r.Count(report.Name(outcome))
 	}
 }
 
-// Unserved records a request or a dial that the process had no room for.
+// Unserved records a request or a dial that the process had no capacity for.
 func (r *Recorder) Unserved() { r.increment(&r.tally.Unserved) }
 
-// Fired records that the fault at that place in the lane's settings acted.
-func (r *Recorder) Fired(place int, kind fault.Kind) {
-	r.Metrics.Fault(kind).Inc()
+// Fired records that the fault at that index in the lane's settings acted.
+func (r *Recorder) Fired(index int, kind fault.Kind) {
+	r.Metrics.Faults.WithLabelValues(string(kind)).Inc()
 	if kind == fault.Crash {
 		r.Count("crashes")
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.tally.Fired[place]++
+	r.tally.Fired[index]++
 }
 
 // Wasted records time spent on a request after its caller had left.
@@ -151,22 +133,24 @@ func (r *Recorder) Attempt(result phase.Result, span trace.SpanContext) {
 	r.Metrics.Attempts.Inc()
 	phases := phase.Phases()
 	for i, p := range phases[:result.Reached] {
-		r.Metrics.Phases[p].Observe(result.Durations[i], span)
+		r.Metrics.Phases.Observe(result.Durations[i], span, string(p))
 	}
 	r.Request(result)
 }
 
 // Request records the new connection and the timeout of an attempt or a lookup that has ended.
 func (r *Recorder) Request(result phase.Result) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
+	caller := string(r.Metrics.Service)
+	if r.Metrics.Service == shop.Loadgen {
+		caller = "client"
+	}
 	if result.Dialed {
-		r.tally.Connections++
 		r.Metrics.Connections.Inc()
+		r.Count(report.NameOf("connections", caller))
 	}
 	if err := result.Err; err != nil && err.Clock != "" {
-		*r.tally.Timeouts.Of(err.Phase)++
-		*r.tally.Clocks.Of(err.Clock)++
-		r.Metrics.Timeouts[metrics.Timeout{Phase: err.Phase, Clock: err.Clock}].Inc()
+		r.Metrics.Timeouts.WithLabelValues(string(err.Phase), string(err.Clock)).Inc()
+		r.Count(report.TimeoutName(caller, err.Phase))
+		r.Count(report.NameOf("timeouts_by_clock", caller, string(err.Clock)))
 	}
 }

@@ -120,7 +120,7 @@ func settingsOf(differences []view.Difference, lane int) (settings []Setting) {
 func firedPath(history report.History, lane string) string {
 	var path strings.Builder
 	for from := 0; from < len(history); from++ {
-		length := slices.IndexFunc(history[from:], func(s report.Interval) bool { return s.Lanes[lane].Fired == 0 })
+		length := slices.IndexFunc(history[from:], func(s report.Interval) bool { return s.Lanes[lane].Counts[report.FaultsFired] == 0 })
 		if length < 0 {
 			length = len(history) - from
 		}

@@ -44,30 +44,42 @@ type chartKind struct {
 func chartKinds() []chartKind {
 	timeouts, gaveUp := chartKind{title: "Timeouts"}, chartKind{title: "Gave up"}
 	for _, p := range phase.Phases() {
-		timeouts.measures = append(timeouts.measures,
-			measure{name: string(p), class: "phase-" + string(p), of: func(s report.Sample) float64 { return float64(*s.Timeouts.Of(p)) }})
+		var names []report.Name
+		for _, caller := range report.Callers() {
+			names = append(names, report.TimeoutName(caller, p))
+		}
+		timeouts.measures = append(timeouts.measures, measure{name: string(p), class: "phase-" + string(p), of: sumOf(names...)})
 	}
 	for _, stop := range retry.Stops() {
 		if stop != retry.StopConfirmed {
 			gaveUp.measures = append(gaveUp.measures,
-				measure{name: view.DescribeStop(stop), class: "stop-" + string(stop), of: func(s report.Sample) float64 { return float64(*s.Stops.Of(stop)) }})
+				measure{name: view.DescribeStop(stop), class: "stop-" + string(stop), of: sumOf(report.StopName(stop))})
 		}
 	}
 	return []chartKind{
 		{title: "Purchases", measures: []measure{
-			{"confirmed", "confirmed", false, func(s report.Sample) float64 { return float64(s.Stops.Confirmed) }},
-			{"begun", "begun", true, func(s report.Sample) float64 { return float64(s.Intents) }},
+			{"confirmed", "confirmed", false, sumOf("stops.confirmed")},
+			{"begun", "begun", true, sumOf("intents")},
 		}},
 		{title: "Load", measures: []measure{
-			{"gateway", "gateway", true, func(s report.Sample) float64 { return float64(s.Arrivals.Gateway) }},
-			{"orders", "orders", true, func(s report.Sample) float64 { return float64(s.Arrivals.Orders) }},
-			{"payments", "payments", true, func(s report.Sample) float64 { return float64(s.Arrivals.Payments) }},
+			{"gateway", "gateway", true, sumOf("arrivals.gateway")},
+			{"orders", "orders", true, sumOf("arrivals.orders")},
+			{"payments", "payments", true, sumOf("arrivals.payments")},
 		}},
 		{title: "Wait", ms: true, measures: []measure{
 			{"median", "median", false, func(s report.Sample) float64 { return s.Latency.P50 }},
 			{"p99", "p99", true, func(s report.Sample) float64 { return s.Latency.P99 }},
 		}},
 		timeouts, gaveUp,
+	}
+}
+
+func sumOf(names ...report.Name) func(report.Sample) float64 {
+	return func(s report.Sample) (sum float64) {
+		for _, name := range names {
+			sum += float64(s.Counts[name])
+		}
+		return sum
 	}
 }
 

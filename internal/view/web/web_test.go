@@ -25,8 +25,8 @@ func round(a, b report.Lane) *report.Report {
 
 func TestLanesShareAScaleAndTimeoutsStack(t *testing.T) {
 	second := report.Interval{Lanes: map[string]report.Sample{
-		"a": {Timeouts: report.ByPhase{PoolWait: 20, Server: 70}},
-		"b": {Timeouts: report.ByPhase{Server: 10}},
+		"a": {Counts: report.Counts{"timeouts.client.pool_wait": 20, "timeouts.client.server": 40, "timeouts.gateway.server": 30}},
+		"b": {Counts: report.Counts{"timeouts.orders.server": 10}},
 	}}
 	board := NewBoard(Scene{Plan: twoLanes(), History: report.History{second}})
 	var got []string
