@@ -14,8 +14,8 @@ processors:
     spike_limit_mib: 12
   batch:
     timeout: 200ms
-    send_batch_size: 1024
-    send_batch_max_size: 1024
+    send_batch_size: 512
+    send_batch_max_size: 512
 
 exporters:
   otlp_http/jaeger:

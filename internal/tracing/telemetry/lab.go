@@ -36,7 +36,7 @@ func labExporter(ctx context.Context, receiver string) (sdktrace.SpanExporter, e
 // happen, and a process can end tens of thousands of spans a second.
 func labBatching() sdktrace.BatchSpanProcessorOptions {
 	return sdktrace.BatchSpanProcessorOptions{
-		MaxQueueSize: 16_384, MaxExportBatchSize: 1024, BatchTimeout: 50 * time.Millisecond, ExportTimeout: 30 * time.Second,
+		MaxQueueSize: 16_384, MaxExportBatchSize: 512, BatchTimeout: 50 * time.Millisecond, ExportTimeout: 30 * time.Second,
 	}
 }
 

@@ -1,7 +1,6 @@
 package traces
 
 import (
-	"bytes"
 	"compress/gzip"
 	"encoding/json"
 	"errors"
@@ -16,8 +15,9 @@ import (
 	"google.golang.org/protobuf/proto"
 )
 
-// MaxRequestBytes bounds an export request, both as sent and once it is unzipped.
-const MaxRequestBytes = 8 << 20
+// MaxRequestBytes bounds an export request, both as sent and once it is unzipped. That is 4 KiB
+// for each span, in the batches of 512 that the services and the Collector send.
+const MaxRequestBytes = 2 << 20
 
 const (
 	protobufType = "application/x-protobuf"
@@ -52,7 +52,7 @@ func (s *Store) receive(w http.ResponseWriter, r *http.Request) {
 		err = s.addEncoded(body, contentType)
 	}
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		refuse(w, contentType, http.StatusRequestEntityTooLarge, "an export request may have at most 8 MiB")
+		refuse(w, contentType, http.StatusRequestEntityTooLarge, "an export request may have at most 2 MiB")
 		return
 	}
 	if err != nil {
@@ -89,13 +89,13 @@ func readBody(w http.ResponseWriter, r *http.Request, gzipped bool) ([]byte, err
 		}
 		body = http.MaxBytesReader(w, unzipped, MaxRequestBytes)
 	}
-	// Content-Length is believed only up to the size of a usual batch.
-	buffer := bytes.NewBuffer(make([]byte, 0, min(max(r.ContentLength, 0), 512<<10)+bytes.MinRead))
-	_, err := buffer.ReadFrom(body)
-	return buffer.Bytes(), err
+	return io.ReadAll(body)
 }
 
+// addEncoded decodes one request at a time, since empty spans take over 100 times their size in memory.
 func (s *Store) addEncoded(body []byte, contentType string) error {
+	s.decoding.Lock()
+	defer s.decoding.Unlock()
 	var decoder ptrace.Unmarshaler = new(ptrace.ProtoUnmarshaler)
 	if contentType == jsonType {
 		// pdata follows JSON's nesting to any depth, and encoding/json does not.

@@ -6,12 +6,14 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"runtime"
 	"strings"
 	"testing"
 
 	"go.opentelemetry.io/collector/pdata/ptrace"
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/encoding/protojson"
+	"google.golang.org/protobuf/encoding/protowire"
 	"google.golang.org/protobuf/proto"
 )
 
@@ -60,7 +62,7 @@ func TestReceiverTakesOTLPAndRefusesTheRest(t *testing.T) {
 		value = value.SetEmptySlice().AppendEmpty()
 	}
 	deepProtobuf, _ := new(ptrace.ProtoMarshaler).MarshalTraces(nested)
-	const levels = 200_000
+	const levels = 50_000
 	deep := `{"resourceSpans":[{"resource":{"attributes":[{"key":"k","value":` +
 		strings.Repeat(`{"arrayValue":{"values":[`, levels) + strings.Repeat(`]}}`, levels) + `}]}}]}`
 	for name, c := range map[string]struct {
@@ -104,6 +106,22 @@ func TestReceiverTakesSpansUnderAnyHostButNotFromAWebPage(t *testing.T) {
 		got := deliver(t, store, json, http.Header{"Content-Type": {jsonType}, "Host": {"loadgen:4318"}, "Origin": {origin}})
 		if kept := store.Has(traceID(1)); got != status || kept != (status == http.StatusOK) {
 			t.Errorf("Origin %q: status %d and kept %v, want %d", origin, got, kept, status)
+		}
+	}
+}
+
+func TestTheLargestRequestOfEmptySpansTakesBoundedMemory(t *testing.T) {
+	field := func(number protowire.Number, content []byte) []byte {
+		return protowire.AppendBytes(protowire.AppendTag(nil, number, protowire.BytesType), content)
+	}
+	for spans, status := range map[int]int{MaxRequestBytes/2 - 4: http.StatusBadRequest, MaxRequestBytes / 2: http.StatusRequestEntityTooLarge} {
+		body, store := field(1, field(2, bytes.Repeat(field(2, nil), spans))), NewStore(Options{})
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		got := deliver(t, store, zip(body), http.Header{"Content-Type": {protobufType}, "Content-Encoding": {"gzip"}})
+		runtime.ReadMemStats(&after)
+		if mib := (after.TotalAlloc - before.TotalAlloc) >> 20; got != status || mib > 320 {
+			t.Errorf("%d empty spans: status %d, and %d MiB were allocated", spans, got, mib)
 		}
 	}
 }

@@ -33,8 +33,8 @@ func (s storedSpan) size() int {
 	return 1 + (new(ptrace.ProtoMarshaler).SpanSize(s.Span)+entries*entryBytes)/unitBytes
 }
 
-// ofNoLane reports an arrival at the gateway without a lane's token.
-func (s storedSpan) ofNoLane() bool {
+// lacksLane reports an arrival at the gateway without a lane's token.
+func (s storedSpan) lacksLane() bool {
 	if s.service != shop.Gateway || s.Kind() != ptrace.SpanKindServer {
 		return false
 	}

@@ -39,7 +39,8 @@ type Options struct {
 
 // Store keeps the latest traces, and evicts the oldest whole. It is safe for concurrent use.
 type Store struct {
-	tee func(ptrace.Traces)
+	tee      func(ptrace.Traces)
+	decoding sync.Mutex
 
 	mu sync.Mutex
 	// The traces of a room of guests are kept apart, so that they and the rest cannot evict each other.
@@ -86,8 +87,9 @@ func (s *Store) Add(request ptrace.Traces) error {
 	return nil
 }
 
-// addAndRemoveRepeats stores no arrival of no lane: whoever reaches the gateway could use those to
-// evict other traces, or to write into them.
+// addAndRemoveRepeats stores the spans, and takes those that were stored before out of the request.
+// It does not store a gateway's span that has no lane: whoever reaches the gateway could use such
+// spans to evict other traces, or to write into them.
 func (s *Store) addAndRemoveRepeats(request ptrace.Traces) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -96,7 +98,7 @@ func (s *Store) addAndRemoveRepeats(request ptrace.Traces) {
 		resource.ScopeSpans().RemoveIf(func(scope ptrace.ScopeSpans) bool {
 			scope.Spans().RemoveIf(func(received ptrace.Span) bool {
 				span, id := storedSpan{received, service}, trace.TraceID(received.TraceID())
-				return !span.ofNoLane() && s.partitionOf(id).add(id, span)
+				return !span.lacksLane() && s.partitionOf(id).add(id, span)
 			})
 			return scope.Spans().Len() == 0
 		})
