@@ -65,7 +65,7 @@ func TestFindingsFollowFromBeliefAndLedger(t *testing.T) {
 		{report.Unknown, 0, false, nil},
 		{report.Unknown, 3, false, []report.Finding{report.Duplicate, report.Orphan}},
 	} {
-		intent := Intent{Belief: c.belief, Orders: c.orders, kept: c.kept}
+		intent := Intent{Belief: c.belief, Orders: c.orders, inLedger: c.kept}
 		if got := intent.Findings(); !slices.Equal(got, c.want) {
 			t.Errorf("%+v: %v", c, got)
 		}

@@ -21,7 +21,7 @@ var errExpired = errors.New("its tokens and orders have expired, as they do when
 // Result is an audited round.
 type Result struct {
 	Report *report.Report
-	// Intents has each lane's, in the order of the report's lanes. Intent n is at place n-1.
+	// Intents has each lane's, in the order of the report's lanes. Intent n is at index n-1.
 	Intents [][]Intent
 }
 
@@ -45,17 +45,17 @@ func (r *Round) Audit(ctx context.Context) (*Result, error) {
 		return nil, fmt.Errorf("the round cannot be audited: %w", err)
 	}
 	r.flush(ctx)
-	sound := true
+	proxiesWork := true
 	for i, l := range r.lanes {
 		result.Intents[i] = l.intents
-		l.warnOf(whole.Lanes)
+		l.addWarnings(whole.Lanes)
 		whole.Warnings = append(whole.Warnings, l.warnings...)
-		whole.Interrupted = whole.Interrupted || l.cutShort
-		sound = sound && !l.unsound
+		whole.Interrupted = whole.Interrupted || l.interrupted
+		proxiesWork = proxiesWork && !l.proxyBroken
 	}
 	held := s.Judge(whole)
 	r.reportInterference(whole, r.lanes)
-	whole.Passed = held && sound && !whole.Interrupted && len(whole.Spoiled) == 0
+	whole.Passed = held && proxiesWork && !whole.Interrupted && len(whole.Spoiled) == 0
 	return result, nil
 }
 
@@ -77,7 +77,7 @@ func (l *laneRound) audit(ctx context.Context) (report.Lane, error) {
 	for i := range l.intents {
 		intent := &l.intents[i]
 		found[report.CellName(intent.Belief, intent.Orders)]++
-		countOrderless(&lane, intent)
+		countIfNoOrder(&lane, intent)
 		for _, finding := range intent.Findings() {
 			figure, amount := findingCount(finding, intent)
 			found[figure] += amount
@@ -117,7 +117,7 @@ func (l *laneRound) traceFinding(ctx context.Context, intent *Intent, finding re
 	span.End()
 }
 
-func (l *laneRound) warnOf(lanes []report.Lane) {
+func (l *laneRound) addWarnings(lanes []report.Lane) {
 	lane := lanes[l.index]
 	if lane.LagMs.P99 > float64(lagWarning.Milliseconds()) {
 		l.warn("the load generator fell behind, starting intents up to %.0f ms late; the latencies include that", lane.LagMs.Max)
@@ -125,9 +125,9 @@ func (l *laneRound) warnOf(lanes []report.Lane) {
 	l.warnOfProxy(lane)
 	for i, f := range l.settings.Faults {
 		fired := func(other report.Lane) bool { return other.Faults[i].Fired > 0 }
-		// That one lane escapes a fault which hits another is a result, and no sign of a mistake.
+		// A fault that fired in another lane is set up correctly, so this lane's escape is a result.
 		elsewhere := i < len(l.scenario.Faults) && slices.ContainsFunc(lanes, fired)
-		if f.Enabled && f.Probability > 0 && !fired(lane) && !elsewhere && !l.cutShort && !l.unsound && len(l.spoiled) == 0 {
+		if f.Enabled && f.Probability > 0 && !fired(lane) && !elsewhere && !l.interrupted && !l.proxyBroken && len(l.spoiled) == 0 {
 			l.warn("the %s fault at %s never fired", f.Kind, f.At)
 		}
 	}

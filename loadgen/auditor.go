@@ -21,34 +21,34 @@ import (
 )
 
 // auditor is the client that opens, seals and reads rounds. It shares nothing with the lanes,
-// and all that it asks may be asked twice, so it waits out a service's restart.
+// and all of its requests are safe to repeat, so it retries through a service's restart.
 type auditor struct {
 	urls   URLs
 	client *http.Client
 }
 
 const (
-	restartLimit = 15 * time.Second
-	restartPause = 50 * time.Millisecond
-	readLimit    = 30 * time.Second
+	restartTimeout = 15 * time.Second
+	restartPause   = 50 * time.Millisecond
+	readTimeout    = 30 * time.Second
 )
 
 func newAuditor(urls URLs) *auditor {
 	return &auditor{urls: urls, client: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 32, IdleConnTimeout: time.Minute}}}
 }
 
-// request is one question to a service.
+// request is one of the auditor's.
 type request struct {
 	service      shop.Service
 	route, query string
 	token        string
-	limit        time.Duration
+	timeout      time.Duration
 }
 
-func ask[T any](ctx context.Context, a *auditor, r request) (value T, err error) {
+func fetch[T any](ctx context.Context, a *auditor, r request) (value T, err error) {
 	ctx = trace.ContextWithSpanContext(ctx, spans.Untraced())
 	policy := retry.Policy{
-		Attempts: int(restartLimit / restartPause), Deadline: r.limit,
+		Attempts: int(restartTimeout / restartPause), Deadline: r.timeout,
 		Backoff: retry.Backoff{Kind: retry.Constant, Base: restartPause, Cap: restartPause},
 	}
 	began := time.Now()
@@ -65,8 +65,8 @@ func ask[T any](ctx context.Context, a *auditor, r request) (value T, err error)
 			return retry.Outcome{Err: json.Unmarshal(answer.Body, &value, jsonv1.FormatDurationAsNano(true))}
 		}
 	}).Err
-	if err != nil && ctx.Err() == nil && time.Since(began) > r.limit+time.Second {
-		return ask[T](ctx, a, r) // it ended well after its limit, so this process was suspended meanwhile
+	if err != nil && ctx.Err() == nil && time.Since(began) > r.timeout+time.Second {
+		return fetch[T](ctx, a, r) // it ended well after its timeout, so this process was suspended meanwhile
 	}
 	if err != nil {
 		return value, fmt.Errorf("%s at %s: %w", r.route, r.service, err)
@@ -97,7 +97,7 @@ func pageQuery(after fmt.Stringer) string {
 
 func (a *auditor) eachOrder(ctx context.Context, token string, do func(shop.Order)) error {
 	for after := shop.OrderID(0); ; {
-		page, err := ask[shop.OrderPage](ctx, a, request{shop.Orders, shop.ListOrders, pageQuery(after), token, readLimit})
+		page, err := fetch[shop.OrderPage](ctx, a, request{shop.Orders, shop.ListOrders, pageQuery(after), token, readTimeout})
 		for _, order := range page.Orders {
 			do(order)
 		}
@@ -109,7 +109,7 @@ func (a *auditor) eachOrder(ctx context.Context, token string, do func(shop.Orde
 
 func (a *auditor) eachCharge(ctx context.Context, token string, do func(shop.Charge)) error {
 	for after := shop.ChargeID(0); ; {
-		page, err := ask[shop.ChargePage](ctx, a, request{shop.Payments, shop.ListCharges, pageQuery(after), token, readLimit})
+		page, err := fetch[shop.ChargePage](ctx, a, request{shop.Payments, shop.ListCharges, pageQuery(after), token, readTimeout})
 		for _, charge := range page.Charges {
 			do(charge)
 		}

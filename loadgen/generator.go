@@ -1,16 +1,23 @@
-// Package loadgen plays a scenario's rounds: it sends each lane's intents, records what the
-// client believes of them, seals the round, and audits that belief against the ledger.
+// Package loadgen plays a scenario's rounds. An intent is one customer's purchase, however many
+// attempts it takes. A lane is one policy, and a round sends the same intents through every lane.
 //
-// To follow one request: Start (round.go) opens each lane at the services. play (play.go) waits until
-// an intent is due. place (customer.go) sends it through the lane's client to the gateway. When all have
-// ended, seal (play.go) closes the round, and Audit (audit.go) compares each Intent with the ledger.
+// To follow one request:
+//
+//  1. Start (round.go) opens each lane at the services.
+//  2. play (play.go) waits until an intent is due.
+//  3. place (customer.go) sends it to the gateway, through the lane's client, which does the retries.
+//  4. Each service passes it through the middlewares of server.Handle, to the method named place in
+//     services/gateway and then in services/orders, whose store commits the order.
+//  5. seal (play.go) closes the round at each service, so that no more orders can come.
+//  6. Audit (audit.go) compares what the client believes of each Intent with the stored orders: the ledger.
 package loadgen
 
 import (
 	"context"
 	"crypto/rand"
+	"fmt"
 	"net/http"
-	"sync"
+	"sync/atomic"
 
 	"go.opentelemetry.io/otel/trace"
 
@@ -48,9 +55,9 @@ type Generator struct {
 	// slots is each lane's semaphore for intents in flight, which rounds that overlap share.
 	slots *lane.Cache[int, chan struct{}]
 
-	mu sync.Mutex
-	// epoch is part of every lane's id, so that a new one leaves all lanes' state behind.
-	epoch string
+	// A lane's id begins with these two. A new id has new pools and queues, here and in the services.
+	id     string
+	resets atomic.Int64
 }
 
 // New makes a generator. signer must have the services' secret.
@@ -58,7 +65,7 @@ func New(urls URLs, signer *lane.Signer, tracing *telemetry.Tracing) *Generator 
 	return &Generator{
 		signer: signer, tracing: tracing, tracer: tracing.Provider().Tracer(spans.Scope),
 		metrics: metrics.New(shop.Loadgen), gateway: client.New(shop.Gateway, urls.Gateway, tracing.Provider()),
-		auditor: newAuditor(urls), epoch: randomID(),
+		auditor: newAuditor(urls), id: randomID(),
 		slots: lane.NewCache(func(size int) chan struct{} { return make(chan struct{}, size) }, nil),
 	}
 }
@@ -67,16 +74,10 @@ func New(urls URLs, signer *lane.Signer, tracing *telemetry.Tracing) *Generator 
 func (g *Generator) Metrics() http.Handler { return g.metrics.Handler() }
 
 // Reset gives the lanes of later rounds new pools, budgets, breakers and queues.
-func (g *Generator) Reset() {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	g.epoch = randomID()
-}
+func (g *Generator) Reset() { g.resets.Add(1) }
 
 func (g *Generator) laneID(scenario, lane string) string {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	return g.epoch + ":" + scenario + ":" + lane
+	return fmt.Sprintf("%s-%d:%s:%s", g.id, g.resets.Load(), scenario, lane)
 }
 
 // Close closes the generator's idle connections.
@@ -87,7 +88,7 @@ func (g *Generator) Close() {
 
 func randomID() string { return rand.Text()[:12] }
 
-// flush sends the generator's own spans on.
+// flush exports the generator's own spans.
 func (g *Generator) flush(ctx context.Context) {
 	_ = g.tracing.Flush(ctx) // what could not be sent is counted as dropped
 }

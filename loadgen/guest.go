@@ -60,7 +60,7 @@ func (g *Generator) Admit(ctx context.Context, s *scenario.Scenario, options Gue
 	r := &Round{Generator: g, scenario: s, options: Options{Number: 1}, sample: 1, interferenceBefore: g.interference()}
 	l := &laneRound{Round: r, name: lane.GuestLane, settings: lane.Settings{Services: s.Lanes[0].Settings.Services}}
 	r.lanes = []*laneRound{l}
-	l.prepareTenant(time.Now().Add(options.Stay + auditLimit))
+	l.prepareTenant(time.Now().Add(options.Stay + timeForAudit))
 
 	// The guest's token ends before the auditor's, which leaves time to read the ledger.
 	l.claims.LaneID, l.claims.Start = l.claims.Tenant, time.Now()

@@ -19,7 +19,7 @@ import (
 // rest on belief, and those that only a client can measure, are zero.
 type Standing struct {
 	Lane report.Lane
-	// References has them all. Reference n is at place n-1.
+	// References has them all. Reference n is at index n-1.
 	References []report.Reference
 	Warnings   []string
 	// Passed means that no finding is a failure, no wrong reference is the guest's doing, no attempt
@@ -29,18 +29,18 @@ type Standing struct {
 
 // Unstarted is the standing of a guest that has sent nothing.
 func (g *Guest) Unstarted() Standing {
-	return g.reading().judge(report.Lane{}, tally.Tally{}, nil, false)
+	return g.copyLane().judge(report.Lane{}, tally.Tally{}, nil, false)
 }
 
 // Requests counts the guest's attempts so far, and whatever was turned away. It is cheap to ask.
 func (g *Guest) Requests(ctx context.Context) (int, error) {
-	gateway, err := g.lane.control(ctx, shop.Gateway, server.ReadTally, readLimit)
+	gateway, err := g.lane.control(ctx, shop.Gateway, server.ReadTally, readTimeout)
 	return gateway.Counts["arrivals.gateway"] + gateway.TurnedAway, err
 }
 
 // Standing reads the ledger and leaves the round open, so orders may yet come.
 func (g *Guest) Standing(ctx context.Context) (Standing, error) {
-	l := g.reading()
+	l := g.copyLane()
 	soFar, err := l.readTallies(ctx)
 	if err != nil {
 		return Standing{}, err
@@ -51,7 +51,7 @@ func (g *Guest) Standing(ctx context.Context) (Standing, error) {
 // Audit seals the round and judges the guest. One that was stopped before its end is not blamed
 // for the retries that it had no time for.
 func (g *Guest) Audit(ctx context.Context, stopped bool) (*report.Report, error) {
-	l := g.reading()
+	l := g.copyLane()
 	l.seal(ctx, ctx)
 	standing, err := l.standing(ctx, l.sealed, stopped)
 	if err != nil {
@@ -63,7 +63,7 @@ func (g *Guest) Audit(ctx context.Context, stopped bool) (*report.Report, error)
 	}
 	l.flush(ctx)
 	if lane.Attempts > 0 {
-		l.warnOf([]report.Lane{lane})
+		l.addWarnings([]report.Lane{lane})
 	}
 	l.warnOfIgnoredRules()
 	whole := l.newReport()
@@ -73,8 +73,8 @@ func (g *Guest) Audit(ctx context.Context, stopped bool) (*report.Report, error)
 	return whole, nil
 }
 
-// reading returns a lane that one reading of the ledger may fill in.
-func (g *Guest) reading() *laneRound {
+// copyLane returns a fresh copy of the guest's lane, for one read of the ledger to fill in.
+func (g *Guest) copyLane() *laneRound {
 	l := &laneRound{
 		Round: g.lane.Round, name: g.lane.name, settings: g.lane.settings, claims: g.lane.claims, auditorToken: g.lane.auditorToken,
 		recorder: g.lane.recorder, warnings: slices.Clone(g.lane.warnings), intents: make([]Intent, g.Count),
@@ -94,7 +94,7 @@ func (l *laneRound) standing(ctx context.Context, t tallies, stopped bool) (Stan
 	return l.judge(lane, t[shop.Gateway], ids, stopped), nil
 }
 
-// judge holds what the guest sent against the rules, and the orders of each reference against the task.
+// judge checks what the guest sent against the rules, and that each reference has exactly one order.
 func (l *laneRound) judge(lane report.Lane, gateway tally.Tally, ids map[int][]string, stopped bool) Standing {
 	lane.Intents, lane.Attempts = len(l.intents), lane.Arrivals.Gateway
 	calls := guestCalls(len(l.intents), gateway)
@@ -105,7 +105,7 @@ func (l *laneRound) judge(lane report.Lane, gateway tally.Tally, ids map[int][]s
 		r := report.Reference{Reference: c.reference, Orders: append([]string{}, ids[intent.Number]...), Attempts: c.Count, FirstAttempts: c.First()}
 		lane.Duplicates += max(intent.Orders-1, 0)
 		lane.DoubleCharges += max(intent.Charges-1, 0)
-		countOrderless(&lane, intent)
+		countIfNoOrder(&lane, intent)
 		if intent.Orders > 1 {
 			r.Cause, r.Excused = c.whyDuplicated(l.settings.Orders)
 		} else if intent.Orders == 0 && !intent.Undecided() {
@@ -153,7 +153,7 @@ func (l *laneRound) warnOfGuest(gateway tally.Tally) {
 	}
 }
 
-// traceDuplicate hangs the finding under the last attempt that is known, where a search finds it.
+// traceDuplicate adds the finding's span under the last attempt that is known, where a search finds it.
 func (l *laneRound) traceDuplicate(ctx context.Context, reference report.Reference) {
 	if len(reference.Orders) < 2 || len(reference.FirstAttempts) == 0 {
 		return

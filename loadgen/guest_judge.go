@@ -19,8 +19,8 @@ import (
 type guestCall struct {
 	tally.GuestRecord
 	reference int
-	// lost means that the record lacks requests that reached the services.
-	lost bool
+	// incomplete means that the record lacks requests that reached the services.
+	incomplete bool
 	// resent means that the judge found an unsafe resend in it.
 	resent bool
 }
@@ -30,7 +30,7 @@ func guestCalls(count int, gateway tally.Tally) []guestCall {
 	for i := range calls {
 		record := gateway.References[i+1]
 		slices.SortStableFunc(record.Requests, func(a, b tally.GuestRequest) int { return cmp.Compare(a.BeganMs, b.BeganMs) })
-		calls[i] = guestCall{GuestRecord: record, reference: i + 1, lost: record.Cut || gateway.Partial}
+		calls[i] = guestCall{GuestRecord: record, reference: i + 1, incomplete: record.Cut || gateway.Partial}
 	}
 	return calls
 }
@@ -44,7 +44,7 @@ func judgeGuest(l *report.Lane, calls []guestCall, gaps bool) judge.Result {
 	uniqueReference := l.Settings.Orders.UniqueReference
 	asked := make([]judge.Call, len(calls))
 	for i, c := range calls {
-		asked[i] = judge.Call{ID: i, Method: http.MethodPost, Incomplete: gaps || c.lost || c.open()}
+		asked[i] = judge.Call{ID: i, Method: http.MethodPost, Incomplete: gaps || c.incomplete || c.open()}
 		for _, request := range c.Requests {
 			if uniqueReference {
 				request.Key = strconv.Itoa(c.reference)
@@ -63,8 +63,8 @@ func judgeGuest(l *report.Lane, calls []guestCall, gaps bool) judge.Result {
 			c := &calls[evidence.Call]
 			found.References, c.resent = append(found.References, c.reference), c.resent || f.Rule == judge.UnsafeResend
 		}
-		for _, place := range f.Evidence[0].Attempts {
-			found.Evidence = append(found.Evidence, calls[f.Evidence[0].Call].Requests[place].GuestAttempt)
+		for _, index := range f.Evidence[0].Attempts {
+			found.Evidence = append(found.Evidence, calls[f.Evidence[0].Call].Requests[index].GuestAttempt)
 		}
 		l.Findings = append(l.Findings, found)
 	}
@@ -99,7 +99,7 @@ func (c guestCall) whyDuplicated(orders lane.Orders) (cause string, excused bool
 	switch {
 	case c.resent:
 		return "Its attempts did not share one key, so a repeat looked like a new order.", false
-	case c.lost || flaw == "":
+	case c.incomplete || flaw == "":
 		return "The gateway's record does not show why.", flaw != ""
 	case c.Count == 1:
 		return "The client sent it once. The gateway repeated it, and " + flaw + ".", true
@@ -126,7 +126,7 @@ func (c guestCall) whyMissing(faults []lane.Fault) (cause string, excused bool) 
 		return "A fault refused it for good, with " + strconv.Itoa(last.Status) + ".", true
 	case blocked && c.Count > 1:
 		return "A fault stops every attempt for it.", true
-	case c.lost:
+	case c.incomplete:
 		return "The gateway's record does not show why.", false
 	case c.Count == 0:
 		return "No attempt reached the gateway.", false

@@ -33,8 +33,8 @@ type Intent struct {
 	Unfinished bool
 
 	wrongContents    bool // the order that the client was told of is not what it asked for
-	kept             bool // the ledger has the order that the client was told of
-	purchase         int  // see arrival
+	inLedger         bool // the ledger has the order that the client was told of
+	purchase         int  // the number of the first intent that bought the same thing
 	lag, lastAttempt time.Duration
 	span             *trace.SpanContext // nil if it was not traced
 }
@@ -59,7 +59,7 @@ func (i *Intent) Findings() (findings []report.Finding) {
 	if i.Orders > 0 && !confirmed {
 		findings = append(findings, report.Orphan)
 	}
-	if confirmed && !i.kept {
+	if confirmed && !i.inLedger {
 		findings = append(findings, report.Lost)
 	}
 	if i.Charges > 1 {

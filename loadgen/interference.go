@@ -50,7 +50,7 @@ func (r *Round) reportInterference(whole *report.Report, sealed []*laneRound) {
 		interference := r.interferenceAt(service, sealed)
 		whole.SpansDropped += interference.SpansDropped
 		missing += interference.SpansMissing
-		stalls = append(stalls, delays("a write to the disk took "+string(service)+" %s", interference.SlowWrites)...)
+		stalls = append(stalls, nameStalls("a write to the disk took "+string(service)+" %s", interference.SlowWrites)...)
 		if interference.FailedWrites > 0 {
 			spoil("%s could not write to its database (%s; failed writes: %d); the disk may be full or broken",
 				service, interference.WriteError, interference.FailedWrites)
@@ -60,13 +60,13 @@ func (r *Round) reportInterference(whole *report.Report, sealed []*laneRound) {
 		}
 	}
 	for i, l := range sealed {
-		lags := delays("the load generator started an intent %s late", l.lags.All())
+		lags := nameStalls("the load generator started an intent %s late", l.lags.All())
 		if reason := slownessIn(&whole.Lanes[i], l.claims.Start, slices.Concat(stalls, lags), whole.Expect); reason != "" {
 			l.spoil("%s", reason)
 		}
 		whole.Spoiled = append(whole.Spoiled, l.spoiled...)
 	}
-	switch longest, _ := worst(stalls, func(delay) bool { return true }); {
+	switch longest, _ := worst(stalls, func(namedStall) bool { return true }); {
 	case longest.Length >= longStall || (longest.Length >= guestStall && sealed[0].guest()):
 		spoil("%s, which is too long to trust what followed", longest)
 	case longest.Length >= warnedStall && len(whole.Spoiled) == 0:
@@ -80,8 +80,8 @@ func (r *Round) reportInterference(whole *report.Report, sealed []*laneRound) {
 	}
 }
 
-// checkShortage spoils the round if a process refused the lane's requests at a limit of its own.
-func (l *laneRound) checkShortage(service shop.Service, counts tally.Tally) {
+// spoilIfUnserved spoils the round if a process refused the lane's requests at a limit of its own.
+func (l *laneRound) spoilIfUnserved(service shop.Service, counts tally.Tally) {
 	if counts.Unserved > 0 {
 		l.spoil("%s ran out of sockets or reached its cap on requests (requests lost: %d); use smaller pools or a lower rate, or raise ulimit -n",
 			service, counts.Unserved)

@@ -32,8 +32,8 @@ func (l *laneRound) joinUnfinished(lane *report.Lane) {
 	}
 }
 
-// countOrderless counts an intent that has no order.
-func countOrderless(lane *report.Lane, intent *Intent) {
+// countIfNoOrder counts an intent that has no order.
+func countIfNoOrder(lane *report.Lane, intent *Intent) {
 	switch {
 	case intent.Undecided():
 		lane.Undecided++
@@ -45,17 +45,17 @@ func countOrderless(lane *report.Lane, intent *Intent) {
 func (l *laneRound) joinOrders(ctx context.Context, lane *report.Lane, unpaid func(shop.OrderID) bool) (map[int][]string, error) {
 	ids := map[int][]string{}
 	var rows shop.Ledger
-	unasked := 0
+	unexpected := 0
 	err := l.auditor.eachOrder(ctx, l.auditorToken, func(order shop.Order) {
 		rows.Orders++
 		rows.TotalCents += order.AmountCents
 		intent := l.intent(order.Intent)
 		if intent == nil || !l.askedFor(intent, order.Draft) {
-			unasked++
+			unexpected++
 			return
 		}
 		intent.Orders++
-		intent.kept = intent.kept || (order.ID == intent.ConfirmedID && !intent.wrongContents)
+		intent.inLedger = intent.inLedger || (order.ID == intent.ConfirmedID && !intent.wrongContents)
 		if order.Status == shop.Pending {
 			intent.Pending = true
 			lane.Pending++
@@ -71,7 +71,7 @@ func (l *laneRound) joinOrders(ctx context.Context, lane *report.Lane, unpaid fu
 	if err != nil {
 		return nil, err
 	}
-	ledger, err := ask[shop.Ledger](ctx, l.auditor, request{service: shop.Orders, route: shop.GetLedger, token: l.auditorToken, limit: readLimit})
+	ledger, err := fetch[shop.Ledger](ctx, l.auditor, request{service: shop.Orders, route: shop.GetLedger, token: l.auditorToken, timeout: readTimeout})
 	if err != nil {
 		return nil, err
 	}
@@ -81,39 +81,39 @@ func (l *laneRound) joinOrders(ctx context.Context, lane *report.Lane, unpaid fu
 	} else if ledger != rows {
 		l.spoil("/ledger says %d orders and %d cents, but the rows are %d orders and %d cents", ledger.Orders, ledger.TotalCents, rows.Orders, rows.TotalCents)
 	}
-	l.checkUnasked(unasked, "orders")
+	l.checkUnexpected(unexpected, "orders")
 	return ids, nil
 }
 
 // joinCharges returns the orders that have a charge.
 func (l *laneRound) joinCharges(ctx context.Context, lane *report.Lane) (map[shop.OrderID]bool, error) {
 	charged := map[shop.OrderID]bool{}
-	unasked := 0
+	unexpected := 0
 	err := l.auditor.eachCharge(ctx, l.auditorToken, func(charge shop.Charge) {
 		lane.Charges++
 		charged[charge.Order] = true
 		if intent := l.intent(charge.Intent); intent != nil && (l.guest() || charge.AmountCents == l.draftOf(intent).AmountCents) {
 			intent.Charges++
 		} else {
-			unasked++
+			unexpected++
 		}
 	})
-	l.checkUnasked(unasked, "charges")
+	l.checkUnexpected(unexpected, "charges")
 	return charged, err
 }
 
 // guest reports a lane whose orders may have any contents.
 func (l *laneRound) guest() bool { return l.claims.Guest != nil }
 
-// checkUnasked raises the alarm about rows that no intent asked for. A guest's are left to
+// checkUnexpected reports rows that no intent asked for. A guest's are left to
 // warnOfGuest, which knows their attempts.
-func (l *laneRound) checkUnasked(count int, what string) {
+func (l *laneRound) checkUnexpected(count int, what string) {
 	switch {
 	case count == 0 || l.guest():
 	case l.settings.Client.Via == "":
 		l.spoil("no intent asked for %d of the %s", count, what)
 	default:
-		l.unsound = true
+		l.proxyBroken = true
 		l.warn("no intent asked for %d of the %s; a proxy must pass on the body and %s unchanged", count, what, shop.HeaderAttempt)
 	}
 }

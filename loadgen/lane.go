@@ -23,12 +23,12 @@ const (
 	maxInFlight = 6000
 	// maxLag is how far behind the generator may fall before it gives the round up.
 	maxLag = 5 * time.Minute
-	// openEndedLimit is how long after the last arrival a client with no deadline may go on.
-	openEndedLimit = time.Minute
-	// sealLimit is the time that a seal gets beyond the services' own deadlines.
-	sealLimit = 20 * time.Second
-	// auditLimit is how long a round's tokens and orders outlast its load.
-	auditLimit = 10 * time.Minute
+	// defaultDrainTimeout is how long after the last arrival a client with no deadline may go on.
+	defaultDrainTimeout = time.Minute
+	// sealTimeout is the time that a seal gets beyond the services' own deadlines.
+	sealTimeout = 20 * time.Second
+	// timeForAudit is how long a round's tokens and orders outlast its load.
+	timeForAudit = 10 * time.Minute
 )
 
 // laneRound is one lane's part in a round.
@@ -46,15 +46,15 @@ type laneRound struct {
 	timeline      timeline
 
 	// These are the lane's own until it has been sealed.
-	intents  []Intent
-	cutShort bool
-	sealed   tallies
-	lags     stall.Log
-	warnings []string
+	intents     []Intent
+	interrupted bool
+	sealed      tallies
+	lags        stall.Log
+	warnings    []string
 	// spoiled says why the figures are not the lane's own doing.
 	spoiled []string
-	// unsound means that the user's proxy made the figures meaningless, so the round fails.
-	unsound bool
+	// proxyBroken means that the user's proxy made the figures meaningless, so the round fails.
+	proxyBroken bool
 }
 
 func (l *laneRound) warn(format string, values ...any) {
@@ -80,8 +80,8 @@ func (l *laneRound) services() []shop.Service {
 	return []shop.Service{shop.Gateway, shop.Orders}
 }
 
-func (l *laneRound) control(ctx context.Context, service shop.Service, route string, limit time.Duration) (tally.Tally, error) {
-	return ask[tally.Tally](ctx, l.auditor, request{service: service, route: route, token: l.auditorToken, limit: limit})
+func (l *laneRound) control(ctx context.Context, service shop.Service, route string, timeout time.Duration) (tally.Tally, error) {
+	return fetch[tally.Tally](ctx, l.auditor, request{service: service, route: route, token: l.auditorToken, timeout: timeout})
 }
 
 // readTallies asks each of the lane's services for its counts so far. With an error, those of the
@@ -89,18 +89,18 @@ func (l *laneRound) control(ctx context.Context, service shop.Service, route str
 func (l *laneRound) readTallies(ctx context.Context) (soFar tallies, err error) {
 	soFar = tallies{}
 	for _, service := range l.services() {
-		counts, failure := l.control(ctx, service, server.ReadTally, readLimit)
+		counts, failure := l.control(ctx, service, server.ReadTally, readTimeout)
 		soFar[service], err = counts, cmp.Or(err, failure)
 	}
 	return soFar, err
 }
 
-// drainLimit is how long after the last arrival the lane's intents may go on.
-func (l *laneRound) drainLimit() time.Duration {
+// drainTimeout is how long after the last arrival the lane's intents may go on.
+func (l *laneRound) drainTimeout() time.Duration {
 	if deadline := l.settings.Client.Deadline; deadline > 0 {
-		return time.Duration(deadline) + sealLimit
+		return time.Duration(deadline) + sealTimeout
 	}
-	return openEndedLimit
+	return defaultDrainTimeout
 }
 
 // prepareTenant gives the lane a fresh tenant, whose tokens last until expires.
@@ -133,7 +133,7 @@ func (l *laneRound) openServices(ctx context.Context) error {
 		if l.auditor.urls.of(service) == "" {
 			return fmt.Errorf("lane %s takes payments, but there is no payment service", l.name)
 		}
-		if _, err := l.control(ctx, service, server.OpenRound, readLimit); err != nil {
+		if _, err := l.control(ctx, service, server.OpenRound, readTimeout); err != nil {
 			return fmt.Errorf("opening lane %s: %w", l.name, err)
 		}
 	}
@@ -145,7 +145,7 @@ func (l *laneRound) open(ctx context.Context) error {
 	if err := l.openServices(ctx); err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(ctx, readLimit)
+	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
 	if err := l.reachProxy(ctx); err != nil {
 		return err

@@ -22,7 +22,7 @@ func (l *laneRound) play(ctx context.Context, arrived func()) {
 	var inFlight sync.WaitGroup
 	slots := l.slots.For(l.claims.LaneID, new(max(maxInFlight/len(l.lanes), 1)))
 	count := l.scenario.Load.Intents()
-	l.intents = make([]Intent, 0, count) // never regrown: each running intent holds its place
+	l.intents = make([]Intent, 0, count) // never regrown: each running intent has a pointer into it
 	for a := range arrivals(l.scenario.Load, l.scenario.Seed) {
 		if !l.await(a, slots) {
 			break
@@ -38,11 +38,11 @@ func (l *laneRound) play(ctx context.Context, arrived func()) {
 		})
 	}
 	arrived()
-	defer time.AfterFunc(l.drainLimit(), func() { cancel(errOverdue) }).Stop()
+	defer time.AfterFunc(l.drainTimeout(), func() { cancel(errOverdue) }).Stop()
 	inFlight.Wait()
-	l.cutShort = len(l.intents) < count || ctx.Err() != nil
+	l.interrupted = len(l.intents) < count || ctx.Err() != nil
 	if errors.Is(context.Cause(ctx), errOverdue) {
-		l.warn("intents that had not ended %s after the last arrival were canceled; give the client a deadline", l.drainLimit())
+		l.warn("intents that had not ended %s after the last arrival were canceled; give the client a deadline", l.drainTimeout())
 	}
 }
 
@@ -65,20 +65,20 @@ func (l *laneRound) await(a arrival, slots chan<- struct{}) bool {
 }
 
 // seal closes the round at each service in turn, so that nothing can reach one that is sealed.
-// Until waiting ends, the requests that are left get up to the limit to finish.
+// Until waiting ends, the requests that are left get up to the timeout to finish.
 func (l *laneRound) seal(ctx, waiting context.Context) {
 	drain := server.DrainRound
 	if l.options.Looping {
 		drain = server.DrainWork
 	}
-	limit := sealLimit + time.Duration(max(l.settings.Gateway.Deadline, l.settings.Orders.Deadline))
+	timeout := sealTimeout + time.Duration(max(l.settings.Gateway.Deadline, l.settings.Orders.Deadline))
 	l.sealed = tallies{}
-	l.checkShortage(shop.Loadgen, l.recorder.Tally())
+	l.spoilIfUnserved(shop.Loadgen, l.recorder.Tally())
 	for _, service := range l.services() {
-		_, _ = l.control(waiting, service, drain, limit) // the seal cuts off what is left, and counts it
-		counts, err := l.control(ctx, service, server.SealRound, limit)
+		_, _ = l.control(waiting, service, drain, timeout) // the seal cuts off what is left, and counts it
+		counts, err := l.control(ctx, service, server.SealRound, timeout)
 		l.sealed[service] = counts
-		l.checkShortage(service, counts)
+		l.spoilIfUnserved(service, counts)
 		if err != nil {
 			l.spoil("%s could not be sealed, so its counts are missing and orders may yet come: %v", service, err)
 		} else if counts.Partial {

@@ -30,7 +30,7 @@ func (l *laneRound) reachProxy(ctx context.Context) error {
 
 func (l *laneRound) warnOfProxy(lane report.Lane) {
 	if via := l.settings.Client.Via; via != "" && lane.Attempts > 0 && lane.Arrivals.Gateway == 0 && len(l.spoiled) == 0 {
-		l.unsound = true
+		l.proxyBroken = true
 		l.warn("nothing that was sent via %s reached the gateway at %s; the proxy must forward there, with the Authorization header, and --gateway-listen fixes that address", via, l.auditor.urls.Gateway)
 	}
 }

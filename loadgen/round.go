@@ -59,16 +59,16 @@ func (g *Generator) Start(ctx context.Context, s *scenario.Scenario, options Opt
 	if options.Sample != nil {
 		r.sample = *options.Sample
 	}
-	expires := time.Now().Add(auditLimit)
+	expires := time.Now().Add(timeForAudit)
 	var opening errgroup.Group
 	for i, l := range s.Lanes {
 		lane := &laneRound{Round: r, index: i, name: l.Name, settings: l.Settings}
 		r.lanes = append(r.lanes, lane)
 		if s.Crashes() {
-			expires = expires.Add(s.Load.Duration + lane.drainLimit())
+			expires = expires.Add(s.Load.Duration + lane.drainTimeout())
 			lane.prepare(expires)
 		} else {
-			lane.prepare(expires.Add(s.Load.Duration + lane.drainLimit()))
+			lane.prepare(expires.Add(s.Load.Duration + lane.drainTimeout()))
 		}
 		opening.Go(func() error { return lane.open(ctx) })
 	}
@@ -150,7 +150,7 @@ func (r *Round) Peek(ctx context.Context) ([]report.Lane, error) {
 func (r *Round) Release(ctx context.Context) error {
 	return r.eachLane(func(l *laneRound) (err error) {
 		for _, service := range l.services() {
-			_, failure := l.control(ctx, service, server.ReleaseRound, readLimit)
+			_, failure := l.control(ctx, service, server.ReleaseRound, readTimeout)
 			err = errors.Join(err, failure)
 		}
 		return err

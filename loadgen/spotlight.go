@@ -10,7 +10,7 @@ import (
 )
 
 // Spotlight chooses the intent whose traces best show how the lanes differ, among those for
-// which usable is true in every lane. It returns its place in Intents, from 1, or 0 for none.
+// which usable is true in every lane. It returns its number, or 0 for none.
 func (r *Result) Spotlight(usable func(*Intent) bool) int {
 	best, bestScore := 0, 0
 	duringFaults := intentsDuringFaults(r.Report.Lanes[0])
@@ -81,10 +81,10 @@ func interest(across []*Intent, afterFaults bool) (score int) {
 		if f.found || f.pending {
 			wrong++
 		}
-		if f.timedOut != [4]bool{} || retried || !intent.kept {
+		if f.timedOut != [4]bool{} || retried || !intent.inLedger {
 			score += 200
 		}
-		if retried && intent.kept {
+		if retried && intent.inLedger {
 			score += 100
 		}
 		score -= intent.Attempts

@@ -15,7 +15,7 @@ import (
 
 func TestTheSpotlightFallsWhereTheLanesDiffer(t *testing.T) {
 	confirmed := func(attempts, orders int, latency time.Duration) Intent {
-		intent := Intent{Attempts: attempts, Orders: orders, Latency: latency, kept: true, span: new(trace.SpanContext)}
+		intent := Intent{Attempts: attempts, Orders: orders, Latency: latency, inLedger: true, span: new(trace.SpanContext)}
 		intent.Belief, intent.Stop = report.Confirmed, retry.StopConfirmed
 		return intent
 	}

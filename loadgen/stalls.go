@@ -16,25 +16,25 @@ import (
 // This file decides whether the machine's slowness could have changed a lane's results.
 // docs/report.md gives the rule in words.
 
-// A delay is a stall, and what stalled.
-type delay struct {
+// A namedStall is a stall with words that say what stalled.
+type namedStall struct {
 	stall.Stall
-	// what is a sentence with a place for the length, such as "orders stalled for %s".
+	// what is a format for the length, such as "orders stalled for %s".
 	what string
 }
 
-func (d delay) String() string { return fmt.Sprintf(d.what, d.Length.Round(10*time.Millisecond)) }
+func (d namedStall) String() string { return fmt.Sprintf(d.what, d.Length.Round(10*time.Millisecond)) }
 
-func delays(what string, stalls []stall.Stall) (all []delay) {
+func nameStalls(what string, stalls []stall.Stall) (all []namedStall) {
 	for _, s := range stalls {
-		all = append(all, delay{s, what})
+		all = append(all, namedStall{s, what})
 	}
 	return all
 }
 
 // worst returns the longest of the delays that matter. One stall shows in several places, so all
 // must list causes before their effects: the first that is nearly as long is the one to name.
-func worst(all []delay, matters func(delay) bool) (found delay, ok bool) {
+func worst(all []namedStall, matters func(namedStall) bool) (found namedStall, ok bool) {
 	for _, d := range all {
 		if matters(d) && d.Length*3/4 > found.Length {
 			found, ok = d, true
@@ -45,9 +45,9 @@ func worst(all []delay, matters func(delay) bool) (found delay, ok bool) {
 
 // slownessIn says how the machine could have changed the results of a lane that began at start.
 // It returns "" if it could not have. shared are the rules of the whole round.
-func slownessIn(l *report.Lane, start time.Time, all []delay, shared []report.Expectation) string {
+func slownessIn(l *report.Lane, start time.Time, all []namedStall, shared []report.Expectation) string {
 	for _, limit := range firedLimits(l) {
-		cause, found := worst(all, func(d delay) bool {
+		cause, found := worst(all, func(d namedStall) bool {
 			// Three quarters, because a request waits in more places than the one that was measured.
 			return d.Length >= limit.slack(l)*3/4 && limit.firedNear(l, d.End.Sub(start), d.Length)
 		})
@@ -59,7 +59,7 @@ func slownessIn(l *report.Lane, start time.Time, all []delay, shared []report.Ex
 		return "requests timed out although no fault, work or backoff made them wait: the machine was too slow for this scenario's load and limits"
 	}
 	failedOnLatency := func(e report.Expectation) bool { return !e.Passed && strings.Contains(e.Rule, "latency_ms") }
-	cause, found := worst(all, func(d delay) bool {
+	cause, found := worst(all, func(d namedStall) bool {
 		return d.Length >= 2*stall.Shortest && float64(d.Length.Milliseconds()) >= l.LatencyMs.Max/2
 	})
 	if found && slices.ContainsFunc(slices.Concat(l.Expect, shared), failedOnLatency) {

@@ -30,8 +30,8 @@ func laneWithTimeouts(t *testing.T, settings string, seconds ...int) *report.Lan
 }
 
 // stalledFor is a stall that ends 10.5 s into a round that began at the zero time.
-func stalledFor(what string, length time.Duration) []delay {
-	return delays(what+" stalled for %s", []stall.Stall{{End: time.Time{}.Add(10500 * time.Millisecond), Length: length}})
+func stalledFor(what string, length time.Duration) []namedStall {
+	return nameStalls(what+" stalled for %s", []stall.Stall{{End: time.Time{}.Add(10500 * time.Millisecond), Length: length}})
 }
 
 func TestAStallSpoilsALaneOnlyIfItCouldHaveCausedATimeout(t *testing.T) {
@@ -97,7 +97,7 @@ func TestARuleOnLatencyThatAStallMayHaveBrokenIsNotTheLanesFailure(t *testing.T)
 
 func TestTheCauseOfAStallIsNamedBeforeItsEffects(t *testing.T) {
 	for effect, want := range map[time.Duration]string{1100 * time.Millisecond: "cause", 2 * time.Second: "effect"} {
-		got, _ := worst(append(stalledFor("cause", time.Second), stalledFor("effect", effect)...), func(delay) bool { return true })
+		got, _ := worst(append(stalledFor("cause", time.Second), stalledFor("effect", effect)...), func(namedStall) bool { return true })
 		if !strings.HasPrefix(got.String(), want) {
 			t.Errorf("beside an effect of %v: %s", effect, got)
 		}

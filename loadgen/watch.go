@@ -4,12 +4,12 @@ import (
 	"context"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/retrylab/retrylab/internal/report/stall"
-	"github.com/retrylab/retrylab/internal/shop"
 )
 
 // watchInterval is the most by which a stall is measured too short.
@@ -18,7 +18,7 @@ const watchInterval = 25 * time.Millisecond
 // watcher measures the stalls of every process during a round. It times GET /health at each service,
 // which meets no fault but waits for the CPU as an order does, and a timer in this process.
 type watcher struct {
-	stalls map[shop.Service]*stall.Log
+	generator, gateway, orders, payments stall.Log
 	// stop returns once the logs are final.
 	stop func()
 }
@@ -27,25 +27,19 @@ type watcher struct {
 func (r *Round) watchStalls(ctx context.Context) {
 	ctx, cancel := context.WithCancel(ctx)
 	var watching sync.WaitGroup
-	r.watcher = watcher{map[shop.Service]*stall.Log{}, func() { cancel(); watching.Wait() }}
-	watch := func(service shop.Service, measure func(*stall.Log)) {
-		if r.watcher.stalls[service] == nil {
-			log := new(stall.Log)
-			r.watcher.stalls[service] = log
-			watching.Go(func() { measure(log) })
-		}
-	}
-	watch(shop.Loadgen, func(log *stall.Log) {
+	w, urls := &r.watcher, r.auditor.urls
+	w.stop = func() { cancel(); watching.Wait() }
+	watching.Go(func() {
 		for ctx.Err() == nil {
 			due := time.Now().Add(watchInterval)
 			time.Sleep(watchInterval)
-			log.Record(due)
+			w.generator.Record(due)
 		}
 	})
-	for _, l := range r.lanes {
-		for _, service := range l.services() {
-			watch(service, func(log *stall.Log) { pollHealth(ctx, r.auditor.urls.of(service), log) })
-		}
+	watching.Go(func() { pollHealth(ctx, urls.Gateway, &w.gateway) })
+	watching.Go(func() { pollHealth(ctx, urls.Orders, &w.orders) })
+	if slices.ContainsFunc(r.lanes, func(l *laneRound) bool { return l.settings.Orders.Payment != nil }) {
+		watching.Go(func() { pollHealth(ctx, urls.Payments, &w.payments) })
 	}
 }
 
@@ -71,17 +65,12 @@ func pollHealth(ctx context.Context, url string, log *stall.Log) {
 
 // finish stops the watcher and returns what it saw, the generator's own stalls first: during one
 // of those, every service seems to stall too.
-func (w watcher) finish() []delay {
+func (w *watcher) finish() []namedStall {
 	if w.stop == nil {
 		return nil
 	}
 	w.stop()
 	const why = " stalled for %s (it was suspended, or the machine was overloaded)"
-	all := delays("the load generator"+why, w.stalls[shop.Loadgen].All())
-	for _, service := range []shop.Service{shop.Gateway, shop.Orders, shop.Payments} {
-		if log := w.stalls[service]; log != nil {
-			all = append(all, delays(string(service)+why, log.All())...)
-		}
-	}
-	return all
+	return slices.Concat(nameStalls("the load generator"+why, w.generator.All()), nameStalls("gateway"+why, w.gateway.All()),
+		nameStalls("orders"+why, w.orders.All()), nameStalls("payments"+why, w.payments.All()))
 }

@@ -38,8 +38,8 @@ func (h host) Reset() {
 }
 
 func planOf(idle time.Duration, actions ...fault.Action) (plan fault.Plan) {
-	for place, action := range actions {
-		plan.Add(fault.Drawn{Place: place, Action: action}, idle)
+	for index, action := range actions {
+		plan.Add(fault.Drawn{Index: index, Action: action}, idle)
 	}
 	return plan
 }
@@ -145,7 +145,7 @@ func TestDelaysAddUpAndTheFirstOtherFaultThatCanActDoes(t *testing.T) {
 	stale := fault.StaleConnectionAction{After: timing.Duration(time.Second)}
 	for idle, first := range map[time.Duration]int{time.Second: 3, time.Minute: 2} {
 		plan := planOf(idle, delayOf(1), actionOf(fault.RefuseConnect), stale, actionOf(fault.Reset), actionOf(fault.Crash), delayOf(2))
-		if plan.Delay() != 3 || plan.First.Place != first {
+		if plan.Delay() != 3 || plan.First.Index != first {
 			t.Errorf("after %s idle: %+v", idle, plan)
 		}
 	}

@@ -7,7 +7,7 @@ import (
 
 // Drawn is a fault that was drawn for a request.
 type Drawn struct {
-	Place  int // in the caller's list of faults
+	Index  int // in the caller's list of faults
 	Action Action
 	Chance float64 // a draw of its own in [0, 1), for the length of a delay
 }
@@ -50,7 +50,7 @@ func (p *Plan) Delay() (sum time.Duration) {
 // Host is what faults need from the server in which they act on a request.
 type Host interface {
 	// Fired is told of each fault as it acts.
-	Fired(place int)
+	Fired(index int)
 	// Delay holds the request up. An error aborts it.
 	Delay(d time.Duration) error
 	// Reset closes the request's connection with a TCP reset.
@@ -63,13 +63,13 @@ type Host interface {
 // work or at the commit are left to next.
 func (p *Plan) Serve(w http.ResponseWriter, r *http.Request, next http.Handler, host Host) {
 	for _, d := range p.Delays {
-		host.Fired(d.Place)
+		host.Fired(d.Index)
 	}
 	if delay := p.Delay(); delay > 0 && host.Delay(delay) != nil {
 		panic(http.ErrAbortHandler)
 	}
 	if action, ok := p.First.Action.(OnRequest); ok {
-		host.Fired(p.First.Place)
+		host.Fired(p.First.Index)
 		action.Serve(w, r, next, host)
 		return
 	}

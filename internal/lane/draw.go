@@ -46,7 +46,7 @@ func (s Seed) Draw(path shop.Path, purpose Purpose) float64 {
 	return float64(state>>11) / (1 << 53)
 }
 
-// Drawn yields the faults at a service that act on an attempt now, with their places in Faults.
+// Drawn yields the faults at a service that act on an attempt now, with their indexes in Faults.
 func (c *Claims) Drawn(at shop.Service, path shop.Path) iter.Seq2[int, *Fault] {
 	return func(yield func(int, *Fault) bool) {
 		for i := range c.Faults {
@@ -63,7 +63,7 @@ func (c *Claims) Drawn(at shop.Service, path shop.Path) iter.Seq2[int, *Fault] {
 // Plan chooses among the faults that are drawn. idle is how long the attempt's connection lay unused.
 func (c *Claims) Plan(at shop.Service, path shop.Path, idle time.Duration) (plan fault.Plan) {
 	for i, f := range c.Drawn(at, path) {
-		plan.Add(fault.Drawn{Place: i, Action: f.Action, Chance: c.Seed.Draw(path, forFaults+Purpose(2*i+1))}, idle)
+		plan.Add(fault.Drawn{Index: i, Action: f.Action, Chance: c.Seed.Draw(path, forFaults+Purpose(2*i+1))}, idle)
 	}
 	return plan
 }

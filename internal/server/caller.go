@@ -12,8 +12,8 @@ import (
 	"github.com/retrylab/retrylab/internal/tracing/attr"
 )
 
-// writeLimit is the time that a caller has to take an answer.
-const writeLimit = 30 * time.Second
+// writeTimeout is the time that a caller has to take an answer.
+const writeTimeout = 30 * time.Second
 
 // readHeaders reads what the caller says of its attempt and its deadline.
 func readHeaders(next http.Handler) http.Handler {
@@ -92,7 +92,7 @@ func respond[L Lane](handler Handler[L]) http.Handler {
 		if req.callerLeft() || req.endedBy(Crashed) {
 			panic(http.ErrAbortHandler)
 		}
-		_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(writeLimit)) // fails only behind a fault, which does the sending
+		_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(writeTimeout)) // fails only behind a fault, which does the sending
 		answer.Write(w)
 	})
 }

@@ -22,8 +22,8 @@ const (
 	ReleaseRound = "DELETE /round"
 )
 
-// flushLimit keeps a slow receiver of spans from holding up a seal.
-const flushLimit = 5 * time.Second
+// flushTimeout keeps a slow receiver of spans from holding up a seal.
+const flushTimeout = 5 * time.Second
 
 func (s *Server[L]) routeControl() {
 	s.control(OpenRound, func(ctx context.Context, r *round, _ *lane.Claims) error { return r.lane.Open(ctx) })
@@ -50,7 +50,7 @@ func (s *Server[L]) control(pattern string, act func(context.Context, *round, *l
 		}
 		round := s.roundOf(claims, pattern == OpenRound)
 		err := act(r.Context(), round, claims)
-		s.blockIfCrashed() // a large tally would leave before the middleware could stop it
+		s.blockIfCrashed() // net/http would send a large tally before silenceAfterCrash could stop it
 		if err != nil {
 			shop.Internal.Problem(err.Error()).Answer().Write(w)
 			return
@@ -71,7 +71,7 @@ func (s *Server[L]) seal(ctx context.Context, r *round, claims *lane.Claims) err
 	}
 	// It is done once, so it must outlast an auditor whose connection breaks.
 	r.settle.Do(func() { r.lane.Settle(context.WithoutCancel(ctx), claims) })
-	ctx, cancel := context.WithTimeout(ctx, flushLimit)
+	ctx, cancel := context.WithTimeout(ctx, flushTimeout)
 	defer cancel()
 	_ = s.Tracing.Flush(ctx) // what could not be sent shows in the tally as dropped
 	return nil

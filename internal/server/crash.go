@@ -14,9 +14,9 @@ import (
 	"github.com/retrylab/retrylab/internal/report/tally"
 )
 
-// dyingLimit is the most time that a crashing process takes to keep the record of what it did.
+// crashTimeout is the most time that a crashing process takes to save its tallies and spans.
 // It needs milliseconds, unless the machine is starved or the receiver of its spans is silent.
-const dyingLimit = 2 * time.Second
+const crashTimeout = 2 * time.Second
 
 // crash silences the service, and ends the process once its tallies and spans are safe. The store has
 // halted already, so the orders are as a kill at that moment would leave them.
@@ -25,22 +25,22 @@ func (s *Server[L]) crash(req *Request) {
 	if s.crashed.Swap(true) {
 		return
 	}
-	faultHost{req}.Fired(req.faults.First.Place)
-	s.mu.RLock()
+	faultHost{req}.Fired(req.faults.First.Index)
+	s.mu.Lock()
 	rounds := maps.Clone(s.rounds)
-	s.mu.RUnlock()
+	s.mu.Unlock()
 	for _, r := range rounds {
 		r.barrier.close(Crashed)
 	}
 	go func() {
 		defer s.Die()
-		ctx, cancel := context.WithTimeout(context.Background(), dyingLimit)
+		ctx, cancel := context.WithTimeout(context.Background(), crashTimeout)
 		defer cancel()
-		unwinding, stop := context.WithTimeout(ctx, dyingLimit/2)
+		draining, stop := context.WithTimeout(ctx, crashTimeout/2)
 		defer stop()
 		late := map[string]bool{}
 		for tenant, r := range rounds {
-			late[tenant] = r.barrier.wait(unwinding) != nil
+			late[tenant] = r.barrier.wait(draining) != nil
 		}
 		_ = s.Tracing.Flush(ctx) // what could not be sent shows in the tallies as dropped
 		// A round from before the last restart has only what was saved then.

@@ -23,7 +23,6 @@ func (s *Server[L]) injectFaults(next http.Handler) http.Handler {
 			next.ServeHTTP(w, r)
 			return
 		}
-		host := faultHost{req}
 		req.faults = req.Claims.Plan(s.service, req.Path, serve.ConnectionOf(r).Idle())
 		if action, ok := req.faults.First.Action.(fault.AtCommit); ok {
 			req.CrashAt = action.CrashPoint()
@@ -33,16 +32,16 @@ func (s *Server[L]) injectFaults(next http.Handler) http.Handler {
 		holding, stop := context.WithCancel(r.Context())
 		defer stop()
 		defer context.AfterFunc(req.round.barrier.closed, stop)()
-		req.faults.Serve(w, r.WithContext(holding), next, host)
+		req.faults.Serve(w, r.WithContext(holding), next, faultHost{req})
 	})
 }
 
 // faultHost is the fault.Host of one request.
 type faultHost struct{ *Request }
 
-func (h faultHost) Fired(place int) {
-	kind := h.Claims.Faults[place].Kind
-	h.Tally.Fired(place, kind)
+func (h faultHost) Fired(index int) {
+	kind := h.Claims.Faults[index].Kind
+	h.Tally.Fired(index, kind)
 	h.span.SetAttributes(attr.FaultKind.String(string(kind)))
 }
 

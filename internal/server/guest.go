@@ -53,7 +53,7 @@ func (r *Request) beginGuestRecord(answer *answerCopy) (ended func()) {
 	}
 	reference := r.readAttempt(&request)
 	request.Open = true
-	number, place := r.Tally.GuestAttempt(reference, request)
+	number, index := r.Tally.GuestAttempt(reference, request)
 	r.Path = shop.Path{Intent: reference}.Attempt(number)
 
 	closed := make(chan time.Time, 1) // the work may go on long after it
@@ -72,7 +72,7 @@ func (r *Request) beginGuestRecord(answer *answerCopy) (ended func()) {
 			end, request.HungUp = <-closed, !r.reset
 		}
 		request.Number, request.Open, request.EndedMs = number, false, r.Tally.GuestMs(end)
-		r.Tally.GuestAnswered(reference, place, request)
+		r.Tally.GuestAnswered(reference, index, request)
 	}
 }
 

@@ -23,13 +23,13 @@ func guestQuota(next http.Handler) http.Handler {
 				return
 			}
 			defer req.round.quota.leave()
-			r = apart(r)
+			r = inNewTrace(r)
 		}
 		next.ServeHTTP(w, r)
 	})
 }
 
-// quota holds a guest of a room to its allowance.
+// quota counts what a guest has used of its allowance.
 type quota struct {
 	lane.Allowance
 	rate *rate.Limiter
@@ -73,9 +73,9 @@ func (q *quota) leave() {
 	q.inFlight--
 }
 
-// apart begins a trace of the room's for a request. Joining the guest's own would let it write
-// into the presenter's traces, or crowd them out.
-func apart(r *http.Request) *http.Request {
+// inNewTrace ignores the trace that a guest of a room names. Otherwise the guest could write into
+// the presenter's traces, or push them out of the store.
+func inNewTrace(r *http.Request) *http.Request {
 	r = r.Clone(trace.ContextWithSpanContext(r.Context(), spans.RoomTrace()))
 	r.Header.Del("Traceparent")
 	return r

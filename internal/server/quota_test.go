@@ -40,7 +40,7 @@ func TestAQuotaHoldsAGuestToItsRateItsOpenRequestsAndItsTotal(t *testing.T) {
 func TestAGuestOfARoomCannotChooseItsTrace(t *testing.T) {
 	r := httptest.NewRequest(http.MethodPost, "/orders", nil)
 	r.Header.Set("traceparent", "00-0af7651916cd43dd8448eb211c80319c-b7ad6b7169203331-01")
-	r = apart(r)
+	r = inNewTrace(r)
 	if id := trace.SpanContextFromContext(r.Context()).TraceID(); r.Header.Get("traceparent") != "" || !spans.InRoom(id) {
 		t.Errorf("trace %s, header %v", id, r.Header)
 	}

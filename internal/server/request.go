@@ -18,7 +18,7 @@ import (
 	"github.com/retrylab/retrylab/internal/tracing/spans"
 )
 
-// Cause is why a request was given up for a reason that is none of the service's own limits.
+// Cause is why a request was canceled, if not by one of the service's own timeouts.
 // Its text is a span's cancel.cause.
 type Cause string
 
@@ -73,8 +73,8 @@ func (r *Request) countIfUnfinished() {
 	}
 }
 
-// Queued runs a wait for the request's turn, under a span of its own. The wait is not wasted work,
-// and DrainWork cuts it off.
+// Queued is Step for a wait before the work, in a queue or a delay. That time does not count as
+// wasted work, and DrainWork cuts it off.
 func (r *Request) Queued(ctx context.Context, name string, wait func() error) error {
 	defer func() { r.dequeued = time.Now() }()
 	if r.outlivesCaller() { // any other ends when its caller leaves
@@ -90,7 +90,7 @@ func (r *Request) Work(ctx context.Context, work lane.Latency) error {
 	}
 	d := work.Quantile(r.Claims.Seed.Draw(r.Path, lane.ForWork))
 	for _, f := range r.faults.Work {
-		faultHost{r}.Fired(f.Place)
+		faultHost{r}.Fired(f.Index)
 		d = f.Action.(fault.InWork).Stretch(d)
 	}
 	return Step(ctx, attr.Work, func() error { return timing.Sleep(ctx, d) })
@@ -120,7 +120,7 @@ func noteCause(span trace.Span, err error) {
 }
 
 // GivenUp reports whether err is the end of a request's context, and makes the answer if so.
-// Only an inherited deadline or the service's own leaves a caller to read it.
+// The caller is still there to read that answer only if a deadline ended the context.
 func GivenUp(err error) (shop.Answer, bool) {
 	if cause, ok := errors.AsType[Cause](err); ok {
 		return shop.Timeout.Problem("given up: " + string(cause)).Answer(), true

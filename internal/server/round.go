@@ -79,15 +79,9 @@ func (s *Server[L]) roundOf(claims *lane.Claims, opening bool) *round {
 		return s.ordinary
 	}
 	tenant := claims.Tenant
-	s.mu.RLock()
-	found := s.rounds[tenant]
-	s.mu.RUnlock()
-	if found != nil && !opening {
-		return found
-	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if found = s.rounds[tenant]; found != nil {
+	if found := s.rounds[tenant]; found != nil {
 		if opening && claims.Guest != nil && found.barrier.closed.Err() != nil { // the guest starts again
 			s.rounds[tenant] = s.newRound(claims, tally.Tally{})
 		}

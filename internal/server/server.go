@@ -39,7 +39,7 @@ type Lane interface {
 	OnCancel() lane.OnCancel
 	// Open prepares for the round's load.
 	Open(ctx context.Context) error
-	// Settle does the lane's last work of the round, once no request is at work.
+	// Settle does the lane's last work of the round, once no request is in flight.
 	Settle(ctx context.Context, claims *lane.Claims)
 	// Release gives up what the round stored.
 	Release(ctx context.Context, tenant string) error
@@ -61,7 +61,7 @@ type Server[L Lane] struct {
 	crashed atomic.Bool
 
 	ordinary *round
-	mu       sync.RWMutex
+	mu       sync.Mutex
 	rounds   map[string]*round // by tenant
 	saved    savedTallies
 }

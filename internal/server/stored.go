@@ -24,7 +24,7 @@ type Stored struct {
 }
 
 // Store runs a store's work under a span that is named for what came of it, "create order" or
-// "replay order" if noun is "order", and counts the outcome. store is given that span to keep.
+// "replay order" if noun is "order", and counts the outcome. store is given that span, to save for replays to link to.
 func (r *Request) Store(ctx context.Context, noun string, store func(context.Context, trace.SpanContext) (Stored, error)) error {
 	server := trace.SpanFromContext(ctx)
 	ctx, span := spans.Child(ctx, "store "+noun)
@@ -34,7 +34,7 @@ func (r *Request) Store(ctx context.Context, noun string, store func(context.Con
 		origin = span.SpanContext()
 	}
 	stored, err := store(ctx, origin)
-	if errors.Is(err, fault.ErrHalted) { // a neighbour's crash is about to end this request too
+	if errors.Is(err, fault.ErrHalted) { // another request's crash is about to end this request too
 		<-ctx.Done()
 		err = context.Cause(ctx)
 	}

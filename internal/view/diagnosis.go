@@ -103,7 +103,7 @@ func DescribeTested(l report.Lane, passed bool) string {
 func describeAttempt(a report.GuestAttempt) string {
 	key := "no key"
 	if a.Key != "" {
-		key = "key " + snip(clean(a.Key), keyWidth)
+		key = "key " + truncate(sanitize(a.Key), keyWidth)
 	}
 	return fmt.Sprintf("attempt %d at %.3f s, %s: %s", a.Number, a.BeganMs/1000, key, DescribeAnswer(a))
 }

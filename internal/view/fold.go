@@ -10,48 +10,48 @@ import (
 	"github.com/retrylab/retrylab/internal/tracing/traces"
 )
 
-func (b *branch) request() bool {
-	return b.row.Kind == trace.SpanKindClient || b.row.Kind == trace.SpanKindServer
+func (l *Line) isRequest() bool {
+	return l.Row.Kind == trace.SpanKindClient || l.Row.Kind == trace.SpanKindServer
 }
 
 // signature is the same for requests that went the same way, whatever their times and effects.
-func (b *branch) signature() string {
-	r := b.row
-	if !b.request() {
+func (l *Line) signature() string {
+	r := l.Row
+	if !l.isRequest() {
 		return ""
 	}
 	var blamed traces.Timeout
 	if r.Timeout != nil {
 		blamed.Phase, blamed.Clock = r.Timeout.Phase, r.Timeout.Clock
 	}
-	return fmt.Sprintln(r.Name, r.Status, r.Fault, r.ErrorType, blamed) + join(b.children, (*branch).signature, "")
+	return fmt.Sprintln(r.Name, r.Status, r.Fault, r.ErrorType, blamed) + join(l.children, (*Line).signature, "")
 }
 
 // abridge leaves out the inside of a request that went like the one before it and had no effect,
 // all but its blamed phase.
-func abridge(siblings []*branch) {
+func abridge(siblings []*Line) {
 	previous := ""
-	for _, b := range siblings {
-		signature := b.signature()
-		repeat := b.request() && signature == previous && len(b.row.Orders)+len(b.row.Charges) == 0
-		if b.request() {
+	for _, l := range siblings {
+		signature := l.signature()
+		repeat := l.isRequest() && signature == previous && len(l.Row.Orders)+len(l.Row.Charges) == 0
+		if l.isRequest() {
 			previous = signature
 		}
-		if repeat && size(b.children) > 2 {
-			b.notes = slices.Concat(b.notes, []Note{{faint, "as before"}}, fanOut([]*branch{b}, 1))
-			b.children = slices.DeleteFunc(b.children, func(c *branch) bool { return !c.row.Blamed() })
+		if repeat && size(l.children) > 2 {
+			l.Notes = slices.Concat(l.Notes, []Note{{faint, "as before"}}, fanOut([]*Line{l}, 1))
+			l.children = slices.DeleteFunc(l.children, func(c *Line) bool { return !c.Row.Blamed() })
 		}
-		abridge(b.children)
+		abridge(l.children)
 	}
 }
 
 // fold hides each request that went like the one before it. Of the others it keeps at most keep,
 // the last among them.
-func fold(siblings []*branch, keep int) []*branch {
+func fold(siblings []*Line, keep int) []*Line {
 	signatures, last := make([]string, len(siblings)), -1
 	drawn, previous, left := make([]bool, len(siblings)), "", keep
-	for i, b := range siblings {
-		if signatures[i] = b.signature(); b.request() && signatures[i] != previous {
+	for i, l := range siblings {
+		if signatures[i] = l.signature(); l.isRequest() && signatures[i] != previous {
 			drawn[i], previous, last = left > 1, signatures[i], i
 			left--
 		}
@@ -60,19 +60,19 @@ func fold(siblings []*branch, keep int) []*branch {
 		drawn[last] = true
 	}
 
-	var result []*branch
+	var result []*Line
 	for i := 0; i < len(siblings); i++ {
-		b := siblings[i]
-		if !b.request() || drawn[i] {
-			b.children = fold(b.children, keep)
-			if result = append(result, b); b.request() {
+		l := siblings[i]
+		if !l.isRequest() || drawn[i] {
+			l.children = fold(l.children, keep)
+			if result = append(result, l); l.isRequest() {
 				previous = signatures[i]
 			}
 			continue
 		}
 		end, alike := i, true
 		for j := i; j < len(siblings) && !drawn[j]; j++ {
-			if siblings[j].request() {
+			if siblings[j].isRequest() {
 				end, alike = j, alike && signatures[j] == previous
 			}
 		}
@@ -83,39 +83,39 @@ func fold(siblings []*branch, keep int) []*branch {
 }
 
 // summary is one line for a run of requests and the waits between them.
-func summary(run []*branch, alike bool) *branch {
-	first, last := run[0].row, run[len(run)-1].row
-	folded := &branch{folded: true, row: traces.Row{
-		Offset: first.Offset, Duration: last.Offset + last.Duration - first.Offset, Late: first.Late,
+func summary(run []*Line, alike bool) *Line {
+	first, last := run[0].Row, run[len(run)-1].Row
+	folded := &Line{Folded: true, Row: traces.Row{
+		Depth: first.Depth, Offset: first.Offset, Duration: last.Offset + last.Duration - first.Offset, Late: first.Late,
 	}}
 	requests, timeouts := 0, 0
 	var effects []traces.Effect
-	for _, b := range run {
-		if b.request() {
+	for _, l := range run {
+		if l.isRequest() {
 			requests++
 		}
-		if b.row.Timeout != nil {
+		if l.Row.Timeout != nil {
 			timeouts++
 		}
-		effects = slices.Concat(effects, b.row.Orders, b.row.Charges)
+		effects = slices.Concat(effects, l.Row.Orders, l.Row.Charges)
 	}
-	if folded.label = Number(requests) + " more requests"; requests == 1 {
-		folded.label = run[0].label + " …"
+	if folded.Label = Number(requests) + " more requests"; requests == 1 {
+		folded.Label = run[0].Label + " …"
 	}
 	switch {
 	case timeouts == 1 && requests == 1:
-		folded.notes = []Note{{bad, "timed out"}}
+		folded.Notes = []Note{{bad, "timed out"}}
 	case timeouts > 0:
-		folded.notes = []Note{{bad, Number(timeouts) + " timed out"}}
+		folded.Notes = []Note{{bad, Number(timeouts) + " timed out"}}
 	case alike || requests == 1:
-		folded.notes = answerNotes(first)
+		folded.Notes = answerNotes(first)
 	}
-	folded.notes = slices.Concat(folded.notes, fanOut(run, requests), effectNotes(effects))
+	folded.Notes = slices.Concat(folded.Notes, fanOut(run, requests), effectNotes(effects))
 	return folded
 }
 
 // fanOut counts the calls that hidden requests led to, if they multiplied on the way.
-func fanOut(hidden []*branch, requests int) []Note {
+func fanOut(hidden []*Line, requests int) []Note {
 	for _, service := range []shop.Service{shop.Payments, shop.Orders} {
 		if n := arrivals(hidden, service); n > requests {
 			return []Note{{caution, fmt.Sprintf("%s calls to %s", Number(n), service)}}
@@ -124,13 +124,13 @@ func fanOut(hidden []*branch, requests int) []Note {
 	return nil
 }
 
-func arrivals(branches []*branch, service shop.Service) int {
+func arrivals(lines []*Line, service shop.Service) int {
 	n := 0
-	for _, b := range branches {
-		if b.row.Kind == trace.SpanKindServer && b.row.Service == service {
+	for _, l := range lines {
+		if l.Row.Kind == trace.SpanKindServer && l.Row.Service == service {
 			n++
 		}
-		n += arrivals(b.children, service)
+		n += arrivals(l.children, service)
 	}
 	return n
 }

@@ -1,7 +1,6 @@
 package view
 
 import (
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -51,7 +50,7 @@ func notesOf(r traces.Row) []Note {
 	add(r.HiddenResends > 0, caution, Count(r.HiddenResends, "hidden resend", "hidden resends"))
 	add(r.Wasted > report.WasteThreshold, caution, "worked on for "+Duration(r.Wasted))
 
-	// An effect stands on the span that had it and on the outermost request that led to it.
+	// An effect is shown on the span that had it and on the outermost request that led to it.
 	outermost := (attempt && r.Service == shop.Loadgen) || (arrival && r.Depth == 0)
 	if outermost || r.Name == attr.CreateOrder || r.Name == attr.ReplayOrder {
 		orders := effectNotes(r.Orders)
@@ -68,16 +67,14 @@ func notesOf(r traces.Row) []Note {
 		add(true, bad, crossMark+" "+string(finding))
 		add(finding == report.Lost, plain, "the confirmed order is not theirs")
 	}
-	for _, a := range r.Attributes {
-		add(a.Key == string(attr.AuditOrders) && a.Value != "", plain, "ledger: "+snip(clean(a.Value), 60))
-		add(a.Key == "backoff.retry_after" && a.Value == "true", plain, "as Retry-After asked")
-	}
+	add(r.Attributes[attr.AuditOrders] != "", plain, "ledger: "+truncate(sanitize(r.Attributes[attr.AuditOrders]), 60))
+	add(r.Attributes["backoff.retry_after"] == "true", plain, "as Retry-After asked")
 	return notes
 }
 
 // reused reports a connect phase that found its connection open.
 func reused(r traces.Row) bool {
-	return r.Phase == phase.Connect && slices.Contains(r.Attributes, traces.Attribute{Key: "connection.reused", Value: "true"})
+	return r.Phase == phase.Connect && r.Attributes["connection.reused"] == "true"
 }
 
 // answerNotes give a request's status, and how it failed if not by a timeout.

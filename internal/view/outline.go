@@ -16,50 +16,41 @@ import (
 // comfortableRows is how long a waterfall may be before its repeats are folded.
 const comfortableRows = 32
 
-// branch is a line of a waterfall and those beneath it. It stands for a span, or for a run of
-// sibling requests that were folded.
-type branch struct {
-	row      traces.Row
-	label    string
-	notes    []Note
-	folded   bool
-	children []*branch
-}
-
-// Line is a line of a waterfall.
+// Line is a line of a waterfall: a span, or a run of sibling requests that were folded.
 type Line struct {
 	Row   traces.Row
-	Depth int
 	Label string
 	Notes []Note
-	// Folded means that it stands for several spans, of which Row has only the times.
+	// Folded means that it stands for several spans, of which Row has only the times and the depth.
 	Folded bool
+
+	children []*Line
 }
 
 // Outline is the lines that a terminal would show of a trace.
-func Outline(w traces.Waterfall) []Line { return appendLines(nil, outline(w), 0) }
+func Outline(w traces.Waterfall) []Line { return appendLines(nil, outline(w)) }
 
 // EverySpan leaves nothing of a trace out.
 func EverySpan(w traces.Waterfall) []Line {
 	lines := make([]Line, len(w.Rows))
 	for i, row := range w.Rows {
-		lines[i] = Line{Row: row, Depth: row.Depth, Label: labelOf(row), Notes: notesOf(row)}
+		lines[i] = Line{Row: row, Label: labelOf(row), Notes: notesOf(row)}
 	}
 	return lines
 }
 
-func appendLines(lines []Line, branches []*branch, depth int) []Line {
-	for _, b := range branches {
-		lines = appendLines(append(lines, Line{b.row, depth, b.label, b.notes, b.folded}), b.children, depth+1)
+func appendLines(lines []Line, tree []*Line) []Line {
+	for _, line := range tree {
+		lines = appendLines(append(lines, *line), line.children)
 	}
 	return lines
 }
 
-// outline picks what to draw of a trace: as much as can be taken in at a glance.
-func outline(w traces.Waterfall) []*branch {
-	var roots []*branch
+// outline picks what to draw of a trace: it folds more and more, until the trace is short enough.
+func outline(w traces.Waterfall) []*Line {
+	var roots []*Line
 	for _, keep := range []int{0, 6, 3, 2} {
-		roots, _ = grow(w.Rows, 0, w.Duration)
+		roots, _ = buildTree(w.Rows, 0, w.Duration)
 		if keep > 0 {
 			roots = fold(roots, keep)
 		} else {
@@ -72,33 +63,32 @@ func outline(w traces.Waterfall) []*branch {
 	return roots
 }
 
-// grow makes branches of the leading rows at one depth, and returns the rows after them.
-func grow(rows []traces.Row, depth int, axis time.Duration) (branches []*branch, rest []traces.Row) {
+// buildTree makes lines of the leading rows at one depth, with their children, and returns the rows after them.
+func buildTree(rows []traces.Row, depth int, axis time.Duration) (lines []*Line, rest []traces.Row) {
 	for len(rows) > 0 && rows[0].Depth >= depth {
-		b := &branch{row: rows[0], notes: notesOf(rows[0])}
-		b.children, rows = grow(rows[1:], b.row.Depth+1, axis)
-		b.label = labelOf(b.row)
+		l := &Line{Row: rows[0], Label: labelOf(rows[0]), Notes: notesOf(rows[0])}
+		l.children, rows = buildTree(rows[1:], l.Row.Depth+1, axis)
 		// Whether a connection that broke had been used before is the first thing to ask of it.
-		if b.row.ErrorType == "connection_lost" && slices.ContainsFunc(b.children, (*branch).reused) {
-			told := b.row
+		if l.Row.ErrorType == "connection_lost" && slices.ContainsFunc(l.children, (*Line).reused) {
+			told := l.Row
 			told.ErrorType = "reused_" + told.ErrorType
-			b.notes = notesOf(told)
+			l.Notes = notesOf(told)
 		}
 		// Phases are drawn where one of them failed, or took a time that nothing else explains.
-		if b.row.Timeout == nil {
-			b.children = slices.DeleteFunc(b.children, func(c *branch) bool {
-				slow := c.row.Phase != phase.Server && c.row.Duration > max(axis/10, 20*time.Millisecond)
-				return c.row.Phase != "" && !c.row.Failed && !slow
+		if l.Row.Timeout == nil {
+			l.children = slices.DeleteFunc(l.children, func(c *Line) bool {
+				slow := c.Row.Phase != phase.Server && c.Row.Duration > max(axis/10, 20*time.Millisecond)
+				return c.Row.Phase != "" && !c.Row.Failed && !slow
 			})
 		}
 		// Each finding has an audit span, and they all name the same orders.
-		if last := len(branches) - 1; last >= 0 && b.row.Name == attr.Audit && branches[last].row.Name == attr.Audit {
-			b.row.Findings = slices.Concat(branches[last].row.Findings, b.row.Findings)
-			b.notes, branches = notesOf(b.row), branches[:last]
+		if last := len(lines) - 1; last >= 0 && l.Row.Name == attr.Audit && lines[last].Row.Name == attr.Audit {
+			l.Row.Findings = slices.Concat(lines[last].Row.Findings, l.Row.Findings)
+			l.Notes, lines = notesOf(l.Row), lines[:last]
 		}
-		branches = append(branches, b)
+		lines = append(lines, l)
 	}
-	return branches, rows
+	return lines, rows
 }
 
 func labelOf(r traces.Row) string {
@@ -122,12 +112,12 @@ func labelOf(r traces.Row) string {
 	}
 }
 
-func (b *branch) reused() bool { return reused(b.row) }
+func (l *Line) reused() bool { return reused(l.Row) }
 
-func size(branches []*branch) int {
-	n := len(branches)
-	for _, b := range branches {
-		n += size(b.children)
+func size(lines []*Line) int {
+	n := len(lines)
+	for _, l := range lines {
+		n += size(l.children)
 	}
 	return n
 }

@@ -47,19 +47,19 @@ func (p *Progress) Update(stage string, done, total int) {
 	}
 	p.stage, p.drawn = stage, time.Now()
 
-	line, done := clean(stage), min(max(done, 0), total)
+	line, done := sanitize(stage), min(max(done, 0), total)
 	switch {
 	case total <= 0:
 	case p.interactive:
 		full := progressBar * done / total
-		line = fmt.Sprintf("%s  %s%s  %s of %s", snip(line, progressStage),
+		line = fmt.Sprintf("%s  %s%s  %s of %s", truncate(line, progressStage),
 			strings.Repeat("█", full), strings.Repeat("░", progressBar-full), Number(done), Number(total))
 	default:
 		line += ": " + Number(done) + " of " + Number(total)
 	}
 	if p.interactive {
 		// The cursor goes back to the margin, so that a log line overwrites the bar.
-		p.write(eraseLine + snip(line, 79) + "\r")
+		p.write(eraseLine + truncate(line, 79) + "\r")
 	} else {
 		p.write(line + "\n")
 	}

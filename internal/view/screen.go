@@ -37,12 +37,12 @@ type screen struct {
 
 // paint does not use go-pretty's colours, which a global and the environment switch on and off.
 func (s *screen) paint(t tone, content string) string {
-	inked := strings.TrimRight(content, " ")
-	if !s.color || t == plain || inked == "" {
+	visible := strings.TrimRight(content, " ")
+	if !s.color || t == plain || visible == "" {
 		return content
 	}
 	codes := map[tone]string{strong: "1", faint: "2", bad: "1;31", good: "32", caution: "33", notable: "1;36", neutral: "34"}
-	return "\x1b[" + codes[t] + "m" + inked + "\x1b[0m" + content[len(inked):]
+	return "\x1b[" + codes[t] + "m" + visible + "\x1b[0m" + content[len(visible):]
 }
 
 func (s *screen) line(content string) { s.WriteString(strings.TrimRight(content, " ") + "\n") }
@@ -54,10 +54,10 @@ func (s *screen) heading(title, aside string) {
 	s.line(s.paint(strong, title) + "  " + s.paint(faint, aside))
 }
 
-// paragraph cleans and wraps content, and hangs it beside lead.
+// paragraph sanitizes and wraps content. The first line begins with lead, and the rest are indented as far.
 func (s *screen) paragraph(lead string, t tone, content string) {
 	margin := text.StringWidthWithoutEscSequences(lead)
-	for _, line := range wrap(clean(content), Width-margin) {
+	for _, line := range wrap(sanitize(content), Width-margin) {
 		s.line(lead + s.paint(t, line))
 		lead = strings.Repeat(" ", margin)
 	}

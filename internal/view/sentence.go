@@ -6,7 +6,7 @@ import (
 	"github.com/retrylab/retrylab/internal/report"
 )
 
-// Summary says in a few short sentences how a lane's customers fared, the harm first. It leaves
+// Summary says in a few short sentences what happened to a lane's customers, the harm first. It leaves
 // the causes to the figures and the traces.
 func Summary(l report.Lane) string {
 	var sentences []string
@@ -39,5 +39,3 @@ func Summary(l report.Lane) string {
 	say(l.Unfinished, "request was cut off by the end of the round", "requests were cut off by the end of the round")
 	return strings.Join(sentences, " ")
 }
-
-func isEmpty(s string) bool { return s == "" }

@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"fmt"
 	"reflect"
 	"slices"
@@ -31,7 +32,8 @@ func Differences(lanes []report.Lane) []Difference {
 		})
 	}
 	return slices.DeleteFunc(all, func(d Difference) bool {
-		return len(slices.Compact(slices.DeleteFunc(slices.Clone(d.Values), isEmpty))) < 2
+		set := slices.DeleteFunc(slices.Clone(d.Values), func(value string) bool { return value == "" })
+		return len(slices.Compact(set)) < 2
 	})
 }
 
@@ -67,7 +69,7 @@ func describeSetting(v reflect.Value) (string, bool) {
 	case lane.RetryOn:
 		return join(s, func(f lane.Failure) string { return string(f) }, ", "), true
 	case []lane.Fault:
-		return orNone(join(s, DescribeFault, "; ")), true
+		return cmp.Or(join(s, DescribeFault, "; "), "none"), true
 	case lane.Count:
 		if s == lane.Unlimited {
 			return "unlimited", true
@@ -76,7 +78,7 @@ func describeSetting(v reflect.Value) (string, bool) {
 	if v.Kind() == reflect.Struct {
 		return "", false
 	}
-	return orNone(fmt.Sprint(v.Interface())), true
+	return cmp.Or(fmt.Sprint(v.Interface()), "none"), true
 }
 
 // SharedFaults are those that every lane meets.
@@ -116,13 +118,6 @@ func DescribeFault(f lane.Fault) string {
 }
 
 func percent(share float64) string { return decimal(100*share, 3) + "%" }
-
-func orNone(s string) string {
-	if s == "" {
-		return "none"
-	}
-	return s
-}
 
 func join[T any](items []T, describe func(T) string, separator string) string {
 	texts := make([]string, len(items))

@@ -65,7 +65,7 @@ func (s *screen) table(sections []Section, lanes []report.Lane, from, to, label,
 	for _, section := range sections {
 		t.AppendRow(table.Row{s.paint(strong, string(section.Title))})
 		for _, f := range section.Rows {
-			row := table.Row{indent + snipStart(f.Label, label-len(indent))}
+			row := table.Row{indent + truncateStart(f.Label, label-len(indent))}
 			for _, cell := range f.Cells[from:to] {
 				switch {
 				case cell.Zero:
@@ -88,11 +88,11 @@ func (s *screen) table(sections []Section, lanes []report.Lane, from, to, label,
 }
 
 func (s *screen) cell(content string, width int, t tone) string {
-	return join(wrap(clean(content), width), func(line string) string { return s.paint(t, line) }, "\n")
+	return join(wrap(sanitize(content), width), func(line string) string { return s.paint(t, line) }, "\n")
 }
 
-// snipStart keeps the end of a setting's key, which tells it from its neighbours.
-func snipStart(key string, width int) string {
+// truncateStart keeps the end of a setting's key, which tells it from its neighbours.
+func truncateStart(key string, width int) string {
 	if len(key) <= width {
 		return key
 	}

@@ -78,7 +78,7 @@ func nameWidth(lanes []report.Lane) (width int) {
 
 // name begins a line that is about one lane.
 func (s *screen) name(name string, width int) string {
-	return indent + s.paint(strong, padRight(snip(clean(name), width), width)) + "  "
+	return indent + s.paint(strong, padRight(truncate(sanitize(name), width), width)) + "  "
 }
 
 func (s *screen) warnings(warnings []string) {
@@ -109,7 +109,7 @@ func (s *screen) rules(r *report.Report) (n ruleCount) {
 	return n
 }
 
-// rulesOf runs the rules that held together, and gives each that failed its own lines.
+// rulesOf prints the rules that held side by side, and each that failed on lines of its own.
 func (s *screen) rulesOf(lead string, rules []report.Expectation) (failed int) {
 	margin := strings.Repeat(" ", text.StringWidthWithoutEscSequences(lead))
 	held := ""
@@ -124,12 +124,12 @@ func (s *screen) rulesOf(lead string, rules []report.Expectation) (failed int) {
 		if !rule.Passed {
 			mark, t = s.paint(bad, crossMark)+" ", bad
 		}
-		fits := func() bool { return text.StringWidthWithoutEscSequences(lead+held+mark+clean(rule.Rule)) <= Width }
+		fits := func() bool { return text.StringWidthWithoutEscSequences(lead+held+mark+sanitize(rule.Rule)) <= Width }
 		if !rule.Passed || !fits() {
 			flush()
 		}
 		if rule.Passed && fits() {
-			held += mark + clean(rule.Rule) + "   "
+			held += mark + sanitize(rule.Rule) + "   "
 			continue
 		}
 		s.paragraph(lead+mark, t, rule.Rule)

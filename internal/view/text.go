@@ -7,12 +7,13 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/dustin/go-humanize"
 	"github.com/jedib0t/go-pretty/v6/text"
 )
 
-// clean makes someone else's text safe for a terminal: one line, with nothing that moves the
+// sanitize makes someone else's text safe for a terminal: one line, with nothing that moves the
 // cursor, starts an escape sequence or reverses the direction of writing.
-func clean(s string) string {
+func sanitize(s string) string {
 	return strings.Map(func(r rune) rune {
 		switch {
 		case unicode.IsSpace(r):
@@ -24,7 +25,7 @@ func clean(s string) string {
 	}, s)
 }
 
-// wrap breaks clean text into lines of at most width columns: at a space, or else after a hyphen,
+// wrap breaks sanitized text into lines of at most width columns: at a space, or else after a hyphen,
 // or else wherever it must. It returns at least one line.
 func wrap(s string, width int) []string {
 	var lines []string
@@ -59,8 +60,8 @@ func fit(s string, width int) string {
 	return s
 }
 
-// snip shortens s to width columns.
-func snip(s string, width int) string {
+// truncate shortens s to width columns.
+func truncate(s string, width int) string {
 	if fit(s, width) == s {
 		return s
 	}
@@ -70,13 +71,7 @@ func snip(s string, width int) string {
 func padRight(s string, width int) string { return text.Pad(s, width, ' ') }
 
 // Number writes 12345 as 12,345.
-func Number(n int) string {
-	digits := strconv.Itoa(n)
-	for i := len(digits) - 3; i > 0 && digits[i-1] != '-'; i -= 3 {
-		digits = digits[:i] + "," + digits[i:]
-	}
-	return digits
-}
+func Number(n int) string { return humanize.Comma(int64(n)) }
 
 // Count writes n before the words that agree with it.
 func Count(n int, one, many string) string {

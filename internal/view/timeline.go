@@ -85,7 +85,7 @@ func rates(timeline []report.Second, seconds, step int, of func(report.Second) i
 	return means
 }
 
-// block tells none from a little.
+// block is the bar for a share of the scale. Only 0 is a dot, so that a small rate can be told from none.
 func block(share float64) string {
 	if share <= 0 {
 		return "·"

@@ -29,9 +29,9 @@ type chart struct {
 	tree int
 }
 
-// drawnRow is a branch with the lines of the tree that lead to it.
+// drawnRow is a line with the strokes of the tree that lead to it.
 type drawnRow struct {
-	*branch
+	*Line
 	lead, hanging string
 }
 
@@ -47,7 +47,7 @@ func (s *screen) waterfalls(shown []traces.Shown, titleOf func(traces.Shown) str
 		}
 		c.tree = max(c.tree, min(text.StringWidth(titleOf(one)), maxTree))
 		for _, r := range rows[i] {
-			c.tree = max(c.tree, min(text.StringWidth(r.lead+clean(r.label)), maxTree))
+			c.tree = max(c.tree, min(text.StringWidth(r.lead+sanitize(r.Label)), maxTree))
 		}
 		c.axis = max(c.axis, one.Waterfall.Duration)
 	}
@@ -72,13 +72,13 @@ func (s *screen) waterfalls(shown []traces.Shown, titleOf func(traces.Shown) str
 // legend explains what a newcomer could not guess, if it was drawn.
 func (c chart) legend(rows []drawnRow) {
 	var lines []string
-	if slices.ContainsFunc(rows, func(r drawnRow) bool { return strings.HasSuffix(r.label, " 1.1") }) {
+	if slices.ContainsFunc(rows, func(r drawnRow) bool { return strings.HasSuffix(r.Label, " 1.1") }) {
 		lines = append(lines, "Attempt 1.1 is the gateway's first attempt on behalf of the client's attempt 1.")
 	}
-	if slices.ContainsFunc(rows, func(r drawnRow) bool { return strings.HasSuffix(r.label, " 1r1.1") }) {
+	if slices.ContainsFunc(rows, func(r drawnRow) bool { return strings.HasSuffix(r.Label, " 1r1.1") }) {
 		lines = append(lines, "In attempt 1r1.1, r1 marks the first resend of attempt 1, by a proxy or a library.")
 	}
-	if slices.ContainsFunc(rows, func(r drawnRow) bool { return slices.Contains(r.notes, Note{faint, acked}) }) {
+	if slices.ContainsFunc(rows, func(r drawnRow) bool { return slices.Contains(r.Notes, Note{faint, acked}) }) {
 		lines = append(lines, acked+": the next machine had every byte of the request. That is not a commit.")
 	}
 	if len(lines) > 0 {
@@ -89,14 +89,14 @@ func (c chart) legend(rows []drawnRow) {
 	}
 }
 
-func appendRows(rows []drawnRow, b *branch, lead, below string) []drawnRow {
+func appendRows(rows []drawnRow, l *Line, lead, below string) []drawnRow {
 	hanging := below
-	if len(b.children) > 0 {
+	if len(l.children) > 0 {
 		hanging += "│"
 	}
-	rows = append(rows, drawnRow{b, lead, hanging})
-	for i, child := range b.children {
-		if i < len(b.children)-1 {
+	rows = append(rows, drawnRow{l, lead, hanging})
+	for i, child := range l.children {
+		if i < len(l.children)-1 {
 			rows = appendRows(rows, child, below+"├ ", below+"│ ")
 		} else {
 			rows = appendRows(rows, child, below+"└ ", below+"  ")
@@ -106,7 +106,7 @@ func appendRows(rows []drawnRow, b *branch, lead, below string) []drawnRow {
 }
 
 func intentTitle(one traces.Shown) string {
-	title := snip(clean(one.Lane), maxColumn)
+	title := truncate(sanitize(one.Lane), maxColumn)
 	if one.Intent > 0 {
 		title += fmt.Sprintf(", purchase %d", one.Intent)
 	}
@@ -127,24 +127,24 @@ func (c chart) header(title string) {
 func (c chart) row(r drawnRow) {
 	labelTone, barTone, fill := plain, neutral, "━"
 	switch {
-	case r.folded:
+	case r.Folded:
 		labelTone, barTone, fill = faint, faint, "┅"
-	case r.row.Blamed():
+	case r.Row.Blamed():
 		labelTone, barTone, fill = bad, bad, "█"
-	case r.row.Kind == trace.SpanKindClient && r.row.Service == shop.Loadgen:
+	case r.Row.Kind == trace.SpanKindClient && r.Row.Service == shop.Loadgen:
 		labelTone = strong
-	case r.row.Phase != "" || r.row.Name == "backoff":
+	case r.Row.Phase != "" || r.Row.Name == "backoff":
 		barTone, fill = faint, "─"
 	}
 	lead := fit(r.lead, c.tree-8)
-	label := padRight(snip(clean(r.label), c.tree-text.StringWidth(lead)), c.tree-text.StringWidth(lead))
-	bar, took := c.paint(barTone, c.bar(r.row.Offset, r.row.Duration, fill)), Duration(r.row.Duration)
-	if r.row.Late {
+	label := padRight(truncate(sanitize(r.Label), c.tree-text.StringWidth(lead)), c.tree-text.StringWidth(lead))
+	bar, took := c.paint(barTone, c.bar(r.Row.Offset, r.Row.Duration, fill)), Duration(r.Row.Duration)
+	if r.Row.Late {
 		bar, took = c.paint(faint, fmt.Sprintf("%*s", barWidth, "later")), ""
 	}
 	left := fmt.Sprintf("%s%s%s %s %*s  ", indent, c.paint(faint, lead), c.paint(labelTone, label), bar, durationWidth, took)
 	margin := text.StringWidthWithoutEscSequences(left)
-	for _, line := range c.noteLines(r.notes, Width-margin) {
+	for _, line := range c.noteLines(r.Notes, Width-margin) {
 		c.line(left + line)
 		left = padRight(indent+c.paint(faint, fit(r.hanging, c.tree)), margin)
 	}
@@ -165,7 +165,7 @@ func (c chart) bar(offset, duration time.Duration, fill string) string {
 func (c chart) noteLines(notes []Note, width int) []string {
 	lines, used := []string{""}, 0
 	for _, n := range notes {
-		content := clean(n.Text)
+		content := sanitize(n.Text)
 		if used > 0 {
 			lines[len(lines)-1] += ","
 			if used += 2; used+text.StringWidth(content) < width {

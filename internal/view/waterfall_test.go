@@ -54,7 +54,7 @@ func TestWaterfallSaysThatALostConnectionWasAReusedOne(t *testing.T) {
 	lost.ErrorType = "connection_lost"
 	connect := traces.Row{Depth: 2, Name: "connect", Phase: phase.Connect}
 	expect(t, drawn(time.Second, lost, connect), "connection lost", "!reused")
-	connect.Attributes = []traces.Attribute{{Key: "connection.reused", Value: "true"}}
+	connect.Attributes = traces.Attributes{"connection.reused": "true"}
 	expect(t, drawn(time.Second, lost, connect), "reused connection lost")
 }
 

@@ -15,8 +15,8 @@ import (
 	"github.com/retrylab/retrylab/loadgen"
 )
 
-// peekLimit keeps a service that is down from holding up a tick.
-const peekLimit = 700 * time.Millisecond
+// peekTimeout keeps a service that is down from holding up a tick.
+const peekTimeout = 700 * time.Millisecond
 
 // Recorder follows rounds, which may overlap. It is safe for concurrent use.
 type Recorder struct {
@@ -94,7 +94,7 @@ func addGrowth(second, seen report.Counts, lane *report.Lane) {
 // Tick ends the current second. Time stands still while nothing plays. After an error, the counts
 // of a service that did not answer fall into a later second.
 func (r *Recorder) Tick(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, peekLimit)
+	ctx, cancel := context.WithTimeout(ctx, peekTimeout)
 	defer cancel()
 	r.mu.Lock()
 	rounds := slices.Collect(maps.Keys(r.rounds))

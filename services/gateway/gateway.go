@@ -16,30 +16,30 @@ import (
 // New makes the gateway's handler, for the order service at ordersURL.
 func New(process server.Process, ordersURL string) http.Handler {
 	orders := client.New(shop.Orders, ordersURL, process.Tracing.Provider())
-	d := server.New(shop.Gateway, process, func(claims *lane.Claims, recorder *tally.Recorder) *forwarder {
-		return &forwarder{onCancel: claims.Gateway.OnCancel, orders: orders.Client(claims.LaneID, claims.Gateway.Policy, client.Options{}, recorder)}
+	s := server.New(shop.Gateway, process, func(claims *lane.Claims, recorder *tally.Recorder) *handler {
+		return &handler{onCancel: claims.Gateway.OnCancel, orders: orders.Client(claims.LaneID, claims.Gateway.Policy, client.Options{}, recorder)}
 	})
-	d.Handle(shop.PlaceOrder, (*forwarder).place)
+	s.Handle(shop.PlaceOrder, (*handler).place)
 	for _, route := range []string{shop.GetOrder, shop.ListOrders, shop.GetLedger} {
-		d.Handle(route, (*forwarder).read)
+		s.Handle(route, (*handler).read)
 	}
-	d.Public("GET /slow.bin", newSlowFile().serve)
-	return d
+	s.Public("GET /slow.bin", newSlowFile().serve)
+	return s
 }
 
-// forwarder is the gateway as one lane meets it.
-type forwarder struct {
+// handler is the gateway for one lane.
+type handler struct {
 	onCancel lane.OnCancel
 	orders   *client.Client
 }
 
-func (f *forwarder) OnCancel() lane.OnCancel             { return f.onCancel }
-func (f *forwarder) Open(ctx context.Context) error      { return f.orders.Warm(ctx) }
-func (*forwarder) Settle(context.Context, *lane.Claims)  {}
-func (*forwarder) Release(context.Context, string) error { return nil }
+func (h *handler) OnCancel() lane.OnCancel             { return h.onCancel }
+func (h *handler) Open(ctx context.Context) error      { return h.orders.Warm(ctx) }
+func (*handler) Settle(context.Context, *lane.Claims)  {}
+func (*handler) Release(context.Context, string) error { return nil }
 
-func (f *forwarder) place(ctx context.Context, r *server.Request) shop.Answer {
-	result := f.orders.Post(ctx, client.Post{
+func (h *handler) place(ctx context.Context, r *server.Request) shop.Answer {
+	result := h.orders.Post(ctx, client.Post{
 		Route:         shop.PlaceOrder,
 		Authorization: r.HTTP.Header.Get("Authorization"),
 		Claims:        r.Claims,
@@ -50,11 +50,11 @@ func (f *forwarder) place(ctx context.Context, r *server.Request) shop.Answer {
 	return honestAnswer(result)
 }
 
-func (f *forwarder) read(ctx context.Context, r *server.Request) shop.Answer {
+func (h *handler) read(ctx context.Context, r *server.Request) shop.Answer {
 	if !r.Claims.Auditor {
 		ctx = client.InLane(ctx, r.Claims, r.Path)
 	}
-	attempt := f.orders.Get(ctx, r.HTTP.Pattern, r.HTTP.URL.RequestURI(), r.HTTP.Header.Get("Authorization"))
+	attempt := h.orders.Get(ctx, r.HTTP.Pattern, r.HTTP.URL.RequestURI(), r.HTTP.Header.Get("Authorization"))
 	result := client.Result{Last: attempt}
 	if attempt.Doubtful {
 		result.LastDoubtful = attempt

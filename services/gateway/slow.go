@@ -20,8 +20,8 @@ const (
 	slowPiece  = 256
 	slowPause  = 250 * time.Millisecond
 	maxReaders = 256
-	// slowLimit is twice what the download takes, for a reader that stops reading.
-	slowLimit = 2 * slowPause * slowSize / slowPiece
+	// slowTimeout is twice what the download takes, for a reader that stops reading.
+	slowTimeout = 2 * slowPause * slowSize / slowPiece
 )
 
 // slowFile answers 200 at once and then takes a minute over the body: a status is not a download.
@@ -50,7 +50,7 @@ func (s *slowFile) serve(w http.ResponseWriter, r *http.Request) (whole bool) {
 	ctx, cancel := context.WithCancel(r.Context())
 	defer cancel()
 	defer context.AfterFunc(serve.Stopping(r), cancel)()
-	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(slowLimit)) // both protocols support it
+	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(slowTimeout)) // both protocols support it
 	answer.WriteHeader(w)
 	whole = timing.Trickle(ctx, w, s.content, slowPiece, slowPause) == nil
 	if r.Context().Err() != nil {

@@ -18,12 +18,12 @@ type size struct{ workers, queue lane.Count }
 
 // capacity is a lane's workers, and the queue in which requests wait for one, first come first served.
 type capacity struct {
-	workers, places *semaphore.Weighted
-	busy, queued    atomic.Int64
+	workers, queue *semaphore.Weighted
+	busy, queued   atomic.Int64
 }
 
 func newCapacity(s size) *capacity {
-	return &capacity{workers: semaphore.NewWeighted(bound(s.workers)), places: semaphore.NewWeighted(bound(s.queue))}
+	return &capacity{workers: semaphore.NewWeighted(bound(s.workers)), queue: semaphore.NewWeighted(bound(s.queue))}
 }
 
 func bound(count lane.Count) int64 {
@@ -45,11 +45,11 @@ func (c *capacity) enter(ctx context.Context, r *server.Request) error {
 }
 
 func (c *capacity) wait(ctx context.Context, r *server.Request) error {
-	if !c.places.TryAcquire(1) {
+	if !c.queue.TryAcquire(1) {
 		r.Tally.Count("shed")
 		return shop.Overloaded.Problem("every worker is busy and the queue is full")
 	}
-	defer c.places.Release(1)
+	defer c.queue.Release(1)
 	c.queued.Add(1)
 	defer c.queued.Add(-1)
 	return r.Queued(ctx, attr.Queue, func() error {

@@ -13,13 +13,13 @@ import (
 type scopedKey struct{ tenant, key string }
 
 // keyLocks lets one request at a time work under a key. It lives in memory, so a crash leaves no
-// key stuck; that there is one order a key is the store's constraint, and does not rest on it.
+// key stuck. It is the store, and not this lock, that allows only one order for each key.
 type keyLocks struct {
-	mu     sync.Mutex
-	atWork map[scopedKey]chan struct{}
+	mu   sync.Mutex
+	held map[scopedKey]chan struct{}
 }
 
-func newKeyLocks() *keyLocks { return &keyLocks{atWork: map[scopedKey]chan struct{}{}} }
+func newKeyLocks() *keyLocks { return &keyLocks{held: map[scopedKey]chan struct{}{}} }
 
 // lock takes a key, after the request that holds it has finished or been abandoned.
 func (k *keyLocks) lock(ctx context.Context, key scopedKey, inFlight lane.InFlight) (unlock func(), err error) {
@@ -27,7 +27,7 @@ func (k *keyLocks) lock(ctx context.Context, key scopedKey, inFlight lane.InFlig
 	unlock = func() {
 		k.mu.Lock()
 		defer k.mu.Unlock()
-		delete(k.atWork, key)
+		delete(k.held, key)
 		close(done)
 	}
 	holder := k.take(key, done)
@@ -53,9 +53,9 @@ func (k *keyLocks) lock(ctx context.Context, key scopedKey, inFlight lane.InFlig
 func (k *keyLocks) take(key scopedKey, done chan struct{}) <-chan struct{} {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	holder, held := k.atWork[key]
-	if !held {
-		k.atWork[key] = done
+	holder, taken := k.held[key]
+	if !taken {
+		k.held[key] = done
 	}
 	return holder
 }

@@ -20,7 +20,7 @@ import (
 // Recovery is bounded, since the round's seal waits for it.
 const (
 	recoverySweeps  = 20
-	recoveryLimit   = 10 * time.Second
+	recoveryTimeout = 10 * time.Second
 	recoveryWorkers = 64
 )
 
@@ -61,7 +61,7 @@ func (h *handler) Settle(ctx context.Context, auditor *lane.Claims) {
 	if h.payments == nil || !h.settings.Payment.Recover {
 		return
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, recoveryLimit, server.Sealed)
+	ctx, cancel := context.WithTimeoutCause(ctx, recoveryTimeout, server.Sealed)
 	defer cancel()
 	authorization := "Bearer " + h.Signer.Sign(auditor)
 	for sweep := 1; sweep <= recoverySweeps && ctx.Err() == nil; sweep++ {

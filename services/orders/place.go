@@ -16,7 +16,7 @@ import (
 
 // place answers POST /orders.
 func (h *handler) place(ctx context.Context, r *server.Request) shop.Answer {
-	placement, problem := h.read(r)
+	placement, problem := h.parse(r)
 	if problem != nil {
 		return problem.Answer()
 	}
@@ -58,8 +58,8 @@ func (h *handler) place(ctx context.Context, r *server.Request) shop.Answer {
 	return answer
 }
 
-// read checks a request before any work is done for it.
-func (h *handler) read(r *server.Request) (Placement, *shop.Problem) {
+// parse checks a request before any work is done for it.
+func (h *handler) parse(r *server.Request) (Placement, *shop.Problem) {
 	placement := Placement{
 		KeyTTL: time.Duration(h.settings.KeyTTL), UniqueReference: h.settings.UniqueReference,
 		Intent: r.Path.Intent, Status: shop.Placed, PruneAt: r.PruneAt(), HaltAt: r.CrashAt,

@@ -70,8 +70,8 @@ func (r *Recorder) ReferenceOfKey(key string) int {
 }
 
 // GuestAttempt records the arrival of an attempt. It returns its number among those for its
-// reference, and its place for GuestAnswered. Reference 0 stands for all that are not the guest's to place.
-func (r *Recorder) GuestAttempt(reference int, attempt GuestRequest) (number, place int) {
+// reference, and its index for GuestAnswered. Reference 0 stands for all that are not the guest's to place.
+func (r *Recorder) GuestAttempt(reference int, attempt GuestRequest) (number, index int) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.tally.References == nil {
@@ -79,20 +79,20 @@ func (r *Recorder) GuestAttempt(reference int, attempt GuestRequest) (number, pl
 	}
 	record := r.tally.References[reference]
 	record.Count++
-	attempt.Number, place = record.Count, len(record.Requests)
+	attempt.Number, index = record.Count, len(record.Requests)
 	if r.keep(reference, record, attempt) && attempt.Key != "" {
 		r.guest.referenceOfKey[attempt.Key] = reference
 	}
-	return record.Count, place
+	return record.Count, index
 }
 
 // GuestAnswered replaces the record of an attempt with one that has its end.
-func (r *Recorder) GuestAnswered(reference, place int, attempt GuestRequest) {
+func (r *Recorder) GuestAnswered(reference, index int, attempt GuestRequest) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if record := r.tally.References[reference]; place < len(record.Requests) {
+	if record := r.tally.References[reference]; index < len(record.Requests) {
 		record.Requests = slices.Clone(record.Requests) // an earlier Tally may share them
-		record.Requests[place] = attempt
+		record.Requests[index] = attempt
 		r.tally.References[reference] = record
 	}
 }

@@ -41,14 +41,14 @@ func (c *Connection) Idle() time.Duration {
 
 // Reset closes the connection with a TCP reset.
 func (c *Connection) Reset() {
-	plain := beneathTLS(c.conn)
+	plain := withoutTLS(c.conn)
 	if tcp, ok := plain.(interface{ SetLinger(int) error }); ok {
 		_ = tcp.SetLinger(0) // without it the close is an orderly one, which ends the request too
 	}
 	_ = plain.Close()
 }
 
-func beneathTLS(c net.Conn) net.Conn {
+func withoutTLS(c net.Conn) net.Conn {
 	if secure, ok := c.(*tls.Conn); ok {
 		return secure.NetConn()
 	}

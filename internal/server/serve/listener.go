@@ -38,7 +38,7 @@ func (l *Listener) Accept() (net.Conn, error) {
 	}
 }
 
-// conn gives its place back when it is closed.
+// conn frees its slot when it is closed.
 type conn struct {
 	*net.TCPConn
 	release func()

@@ -20,11 +20,11 @@ const (
 	maxHeaderBytes = 32 << 10
 	// maxFrameBytes is the least that HTTP/2 allows. Each connection keeps a buffer for its largest frame.
 	maxFrameBytes = 16 << 10
-	// readLimit is the time that a caller has to send a whole request.
-	readLimit = 10 * time.Second
-	idleLimit = 5 * time.Minute
-	// stopLimit is the time that requests at work get when the server stops.
-	stopLimit = 5 * time.Second
+	// readTimeout is the time that a caller has to send a whole request.
+	readTimeout = 10 * time.Second
+	idleTimeout = 5 * time.Minute
+	// shutdownTimeout is the time that requests in flight get when the server stops.
+	shutdownTimeout = 5 * time.Second
 )
 
 // ListenError is an address that could not be listened on, with the flag that sets it.
@@ -59,15 +59,15 @@ func TLS(listener net.Listener, certificate tls.Certificate) net.Listener {
 	return tls.NewListener(listener, &tls.Config{Certificates: []tls.Certificate{certificate}, NextProtos: []string{"h2", "http/1.1"}})
 }
 
-// Run serves HTTP/1.1 and HTTP/2 until ctx ends, then lets the requests at work finish.
+// Run serves HTTP/1.1 and HTTP/2 until ctx ends, then lets the requests in flight finish.
 // A handler that would go on for long should watch Stopping.
 func Run(ctx context.Context, handler http.Handler, log *slog.Logger, listeners ...net.Listener) error {
 	group, stopping := errgroup.WithContext(ctx)
 	server := &http.Server{
 		Handler:        logPanics(handler, log),
 		Protocols:      new(http.Protocols),
-		ReadTimeout:    readLimit,
-		IdleTimeout:    idleLimit,
+		ReadTimeout:    readTimeout,
+		IdleTimeout:    idleTimeout,
 		MaxHeaderBytes: maxHeaderBytes,
 		HTTP2:          &http.HTTP2Config{MaxReadFrameSize: maxFrameBytes},
 		// What net/http logs is its callers' failed handshakes, which the lessons cause on purpose.
@@ -90,7 +90,7 @@ func Run(ctx context.Context, handler http.Handler, log *slog.Logger, listeners 
 	}
 	group.Go(func() error {
 		<-stopping.Done()
-		grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopLimit)
+		grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownTimeout)
 		defer cancel()
 		if server.Shutdown(grace) != nil {
 			return server.Close()

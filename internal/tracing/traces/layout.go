@@ -126,9 +126,5 @@ func (l *layout) measure() {
 	for _, n := range l.order {
 		n.Offset = n.start.Sub(l.Start)
 		l.Rows = append(l.Rows, n.Row)
-		l.Findings = append(l.Findings, n.Findings...)
-		if n.Name == attr.PlaceOrder {
-			l.Belief, l.Stop = n.Belief, n.Stop
-		}
 	}
 }

@@ -31,7 +31,7 @@ func (s *Store) Reference(reference report.Reference) (Waterfall, bool) {
 			if stop := start.Add(row.Duration); !row.Late && stop.After(end) {
 				end = stop
 			}
-			joined.Rows, joined.Findings = append(joined.Rows, row), append(joined.Findings, row.Findings...)
+			joined.Rows = append(joined.Rows, row)
 		}
 		joined.Cut, joined.Incomplete = max(joined.Cut, whole.Cut), joined.Incomplete || whole.Incomplete
 	}

@@ -1,7 +1,6 @@
 package traces
 
 import (
-	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -67,56 +66,45 @@ func rowOf(span storedSpan) Row {
 	if message := validText(span.Status().Message()); message != "" {
 		values["otel.status_description"] = message
 	}
-	row.Attributes = values.rest()
+	row.Attributes = values
 	for _, event := range span.Events().All() {
-		row.Events = append(row.Events, Event{validText(event.Name()), timeOf(event.Timestamp()).Sub(start), attributesOf(event.Attributes()).rest()})
+		row.Events = append(row.Events, Event{validText(event.Name()), timeOf(event.Timestamp()).Sub(start), attributesOf(event.Attributes())})
 	}
 	return row
 }
 
 func timeOf(t pcommon.Timestamp) time.Time { return t.AsTime().Local() }
 
-// attributes are those of a span that have not been taken yet.
-type attributes map[attribute.Key]string
-
-func attributesOf(all pcommon.Map) attributes {
-	values := make(attributes, all.Len())
+func attributesOf(all pcommon.Map) Attributes {
+	values := make(Attributes, all.Len())
 	for key, value := range all.All() {
 		values[attribute.Key(validText(key))] = textOf(value)
 	}
 	return values
 }
 
-func (a attributes) take(key attribute.Key) string {
+// take removes the attribute, so that only those without a field of their own are left.
+func (a Attributes) take(key attribute.Key) string {
 	value := a[key]
 	delete(a, key)
 	return value
 }
 
-func (a attributes) takeInt(key attribute.Key) int {
+func (a Attributes) takeInt(key attribute.Key) int {
 	n, _ := strconv.Atoi(a.take(key)) // absent means 0
 	return n
 }
 
-func (a attributes) takeMs(key attribute.Key) time.Duration {
+func (a Attributes) takeMs(key attribute.Key) time.Duration {
 	return time.Duration(a.takeInt(key)) * time.Millisecond
 }
 
 // takeEffect finds none on a span with no id, which stored nothing.
-func (a attributes) takeEffect(outcome shop.Outcome, key attribute.Key) []Effect {
+func (a Attributes) takeEffect(outcome shop.Outcome, key attribute.Key) []Effect {
 	if id := a.take(key); id != "" {
 		return []Effect{{outcome, id}}
 	}
 	return nil
-}
-
-func (a attributes) rest() []Attribute {
-	rest := make([]Attribute, 0, len(a))
-	for key, value := range a {
-		rest = append(rest, Attribute{string(key), value})
-	}
-	slices.SortFunc(rest, func(a, b Attribute) int { return cmp.Compare(a.Key, b.Key) })
-	return rest
 }
 
 const listSeparator = ", "

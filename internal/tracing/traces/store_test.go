@@ -114,8 +114,8 @@ func TestAnAuditAloneIsNoTrace(t *testing.T) {
 		t.Error("an audit alone is held as a trace")
 	}
 	store.add(export(1, work(1, 1)...))
-	if w, _ := store.Waterfall(traceID(1)); len(w.Findings) != 1 {
-		t.Errorf("findings = %v, want the audit that came first", w.Findings)
+	if w, _ := store.Waterfall(traceID(1)); len(w.Rows[len(w.Rows)-1].Findings) != 1 {
+		t.Errorf("findings = %v, want the audit that came first", w.Rows[len(w.Rows)-1].Findings)
 	}
 }
 
@@ -124,8 +124,8 @@ func TestAHugeTraceIsCutButKeepsItsRootAndAudit(t *testing.T) {
 	store.add(export(1, work(2, MaxTraceSpans+101)...))
 	store.add(export(1, span{id: 1, name: attr.PlaceOrder}, audit()))
 	w, _ := store.Waterfall(traceID(1))
-	if w.Cut != 100 || w.Whole() || w.Rows[0].Name != attr.PlaceOrder || len(w.Findings) != 1 {
-		t.Errorf("cut %d, first row %q, findings %v", w.Cut, w.Rows[0].Name, w.Findings)
+	if w.Cut != 100 || w.Whole() || w.Rows[0].Name != attr.PlaceOrder || len(w.Rows[len(w.Rows)-1].Findings) != 1 {
+		t.Errorf("cut %d, first row %q, findings %v", w.Cut, w.Rows[0].Name, w.Rows[len(w.Rows)-1].Findings)
 	}
 }
 
@@ -185,10 +185,10 @@ func TestARowKeepsItsSpansEventsAndAttributes(t *testing.T) {
 	store := NewStore(Options{})
 	store.add(request)
 	w, _ := store.Waterfall(traceID(1))
-	if want := []Event{{"key.lookup", 5 * time.Millisecond, []Attribute{{"found", "true"}}}}; !reflect.DeepEqual(w.Rows[0].Events, want) {
+	if want := []Event{{"key.lookup", 5 * time.Millisecond, Attributes{"found": "true"}}}; !reflect.DeepEqual(w.Rows[0].Events, want) {
 		t.Errorf("events = %v, want %v", w.Rows[0].Events, want)
 	}
-	if want := []Attribute{{"note", "a\uFFFD"}}; !reflect.DeepEqual(w.Rows[0].Attributes, want) {
+	if want := (Attributes{"note": "a\uFFFD"}); !reflect.DeepEqual(w.Rows[0].Attributes, want) {
 		t.Errorf("attributes = %q, want %q", w.Rows[0].Attributes, want)
 	}
 }

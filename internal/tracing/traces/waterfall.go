@@ -3,6 +3,7 @@ package traces
 import (
 	"time"
 
+	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/retrylab/retrylab/internal/fault"
@@ -21,11 +22,6 @@ type Waterfall struct {
 	Duration time.Duration
 	// Rows are in tree order. A trace that began in someone else's client may have several roots.
 	Rows []Row
-
-	// Belief, Stop and Findings are those of the intent, and empty if no span gives them.
-	Belief   report.Belief
-	Stop     retry.Stop
-	Findings []report.Finding
 
 	// Cut counts the spans that were left out because the trace was too large.
 	Cut int
@@ -55,7 +51,7 @@ type Row struct {
 
 	Failed    bool // the span's status is ERROR
 	ErrorType string
-	// Timeout stands on the blamed phase and on its attempt.
+	// Timeout is set on an attempt that timed out, and on the phase that was running.
 	Timeout *Timeout
 	Cancel  string // why the span was stopped, if not by a limit of its own
 	Status  int    // 0 if there was no answer
@@ -77,8 +73,8 @@ type Row struct {
 	Stop     retry.Stop
 	Findings []report.Finding
 
-	// Attributes are those that no field above holds, sorted by key.
-	Attributes []Attribute
+	// Attributes are those that no field above holds.
+	Attributes Attributes
 	Events     []Event
 }
 
@@ -106,8 +102,15 @@ type Event struct {
 	Name string
 	// After counts from the span's start.
 	After      time.Duration
-	Attributes []Attribute
+	Attributes Attributes
 }
 
-// Attribute is a span's attribute, as text.
-type Attribute struct{ Key, Value string }
+// Attributes are those of a span or an event, as text.
+type Attributes map[attribute.Key]string
+
+// Shown is the intent whose trace stands for a lane.
+type Shown struct {
+	Lane      string
+	Intent    int
+	Waterfall Waterfall
+}

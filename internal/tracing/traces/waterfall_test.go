@@ -2,6 +2,7 @@ package traces
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -81,10 +82,10 @@ func TestAnAttemptThatTimedOutShowsTheOrderThatItCreated(t *testing.T) {
 	if w.Rows[5].Cancel != "caller-left" || w.Rows[6].Fault != fault.DropResponse {
 		t.Errorf("cancel %q, fault %q", w.Rows[5].Cancel, w.Rows[6].Fault)
 	}
-	if w.Belief != report.Confirmed || w.Stop != retry.StopConfirmed || !w.Whole() {
-		t.Errorf("belief %q, stop %q, whole %v", w.Belief, w.Stop, w.Whole())
+	if w.Rows[0].Belief != report.Confirmed || w.Rows[0].Stop != retry.StopConfirmed || !w.Whole() {
+		t.Errorf("belief %q, stop %q, whole %v", w.Rows[0].Belief, w.Rows[0].Stop, w.Whole())
 	}
-	if got := w.Rows[3].Attributes; !slices.Equal(got, []Attribute{{"connection.reused", "true"}}) {
+	if got := w.Rows[3].Attributes; !maps.Equal(got, Attributes{"connection.reused": "true"}) {
 		t.Errorf("attributes = %v", got)
 	}
 }
@@ -98,8 +99,8 @@ func TestACommitThatStoredNothingIsNoEffect(t *testing.T) {
 func TestTheAuditJoinsItsTraceOffTheAxis(t *testing.T) {
 	w := waterfallOf(t, append(lostResponse(), audit())...)
 	last := w.Rows[len(w.Rows)-1]
-	if w.Duration != 410*time.Millisecond || !last.Late || last.Depth != 1 || !slices.Equal(w.Findings, []report.Finding{report.Duplicate}) {
-		t.Errorf("axis %v, findings %v, last row %+v", w.Duration, w.Findings, last)
+	if w.Duration != 410*time.Millisecond || !last.Late || last.Depth != 1 || !slices.Equal(last.Findings, []report.Finding{report.Duplicate}) {
+		t.Errorf("axis %v, findings %v, last row %+v", w.Duration, last.Findings, last)
 	}
 }
 

@@ -29,16 +29,16 @@ type Curve struct {
 	Line   bool
 }
 
-type measure struct {
+type series struct {
 	name, class string
 	line        bool
 	of          func(report.Sample) float64
 }
 
 type chartKind struct {
-	title    string
-	ms       bool
-	measures []measure
+	title  string
+	ms     bool
+	series []series
 }
 
 func chartKinds() []chartKind {
@@ -48,25 +48,25 @@ func chartKinds() []chartKind {
 		for _, caller := range report.Callers() {
 			names = append(names, report.TimeoutName(caller, p))
 		}
-		timeouts.measures = append(timeouts.measures, measure{name: string(p), class: "phase-" + string(p), of: sumOf(names...)})
+		timeouts.series = append(timeouts.series, series{name: string(p), class: "phase-" + string(p), of: sumOf(names...)})
 	}
 	for _, stop := range retry.Stops() {
 		if stop != retry.StopConfirmed {
-			gaveUp.measures = append(gaveUp.measures,
-				measure{name: view.DescribeStop(stop), class: "stop-" + string(stop), of: sumOf(report.StopName(stop))})
+			gaveUp.series = append(gaveUp.series,
+				series{name: view.DescribeStop(stop), class: "stop-" + string(stop), of: sumOf(report.StopName(stop))})
 		}
 	}
 	return []chartKind{
-		{title: "Purchases", measures: []measure{
+		{title: "Purchases", series: []series{
 			{"confirmed", "confirmed", false, sumOf("stops.confirmed")},
 			{"begun", "begun", true, sumOf("intents")},
 		}},
-		{title: "Load", measures: []measure{
+		{title: "Load", series: []series{
 			{"gateway", "gateway", true, sumOf("arrivals.gateway")},
 			{"orders", "orders", true, sumOf("arrivals.orders")},
 			{"payments", "payments", true, sumOf("arrivals.payments")},
 		}},
-		{title: "Wait", ms: true, measures: []measure{
+		{title: "Wait", ms: true, series: []series{
 			{"median", "median", false, func(s report.Sample) float64 { return s.Latency.P50 }},
 			{"p99", "p99", true, func(s report.Sample) float64 { return s.Latency.P99 }},
 		}},
@@ -89,7 +89,7 @@ func (k chartKind) draw(scene Scene) []Chart {
 	for _, second := range scene.History {
 		for _, lane := range lanes {
 			stacked := 0.0
-			for _, m := range k.measures {
+			for _, m := range k.series {
 				value := m.of(second.Lanes[lane.Name])
 				if !m.line {
 					stacked += value
@@ -113,7 +113,7 @@ func (k chartKind) draw(scene Scene) []Chart {
 func (k chartKind) curves(scene Scene, lane string, top float64) (curves []Curve) {
 	history := scene.History
 	floor := make([]float64, len(history))
-	for _, m := range k.measures {
+	for _, m := range k.series {
 		values := make([]float64, len(history))
 		for i, second := range history {
 			values[i] = m.of(second.Lanes[lane])

@@ -74,7 +74,7 @@ func (w Waterfalls) Middle() time.Duration { return w.Axis / 2 }
 
 func (w Waterfalls) span(line view.Line, phases []traces.Row) Span {
 	const deepest = 9
-	s := Span{Line: line, Class: fmt.Sprintf("depth-%d", min(line.Depth, deepest))}
+	s := Span{Line: line, Class: fmt.Sprintf("depth-%d", min(line.Row.Depth, deepest))}
 	own := w.bar(line.Row)
 	switch {
 	case line.Folded:

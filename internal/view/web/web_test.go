@@ -122,7 +122,7 @@ func TestTextFromAScenarioOrASpanStaysText(t *testing.T) {
 	var page strings.Builder
 	err := WriteFile(&page, Scene{Plan: s, First: r, Latest: r}, []traces.Shown{{Lane: markup, Waterfall: traces.Waterfall{
 		Duration: time.Second,
-		Rows:     []traces.Row{{Name: markup, Service: markup, ErrorType: markup, Attributes: []traces.Attribute{{Key: markup, Value: markup}}}},
+		Rows:     []traces.Row{{Name: markup, Service: markup, ErrorType: markup, Attributes: traces.Attributes{markup: markup}}},
 	}}})
 	if err != nil || !strings.Contains(page.String(), "&lt;img src=x") {
 		t.Fatal(err, page.String())
