@@ -6,7 +6,7 @@ import (
 	"net/url"
 
 	"github.com/retrylab/retrylab/internal/shop"
-	"github.com/retrylab/retrylab/internal/tracing/attr"
+	"github.com/retrylab/retrylab/internal/tracing"
 )
 
 // search is a question that Jaeger can answer, and a lesson that gives it something to find.
@@ -18,13 +18,13 @@ type search struct {
 }
 
 func searches() []search {
-	outcome, finding := string(attr.Outcome), string(attr.Finding)
+	outcome, finding := string(tracing.Outcome), string(tracing.Finding)
 	return []search{
 		{"Which requests timed out before they were sent?", shop.Loadgen, "timeout.phase", "pool-wait", "four-phases"},
 		{"Which never got a connection?", shop.Loadgen, "timeout.phase", "connect", "four-phases"},
 		{"Which waited in vain for the server?", shop.Loadgen, "timeout.phase", "server", "lost-response"},
 		{"Which had a status, but never the whole body?", shop.Loadgen, "timeout.phase", "body-read", "four-phases"},
-		{"Where was the reply dropped?", shop.Orders, string(attr.FaultKind), "drop-response", "lost-response"},
+		{"Where was the reply dropped?", shop.Orders, string(tracing.FaultKind), "drop-response", "lost-response"},
 		{"Which retries were answered with the first order?", shop.Orders, outcome, "replayed", "lost-response"},
 		{"Who got two orders?", shop.Loadgen, finding, "duplicate", "lost-response"},
 		{"Who has an order and does not know it?", shop.Loadgen, finding, "orphan", "lost-response"},

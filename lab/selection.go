@@ -7,7 +7,7 @@ import (
 
 	"github.com/retrylab/retrylab/internal/report"
 	"github.com/retrylab/retrylab/internal/shop"
-	"github.com/retrylab/retrylab/internal/tracing/attr"
+	"github.com/retrylab/retrylab/internal/tracing"
 	"github.com/retrylab/retrylab/internal/tracing/traces"
 	"github.com/retrylab/retrylab/loadgen"
 	"github.com/retrylab/retrylab/phase"
@@ -35,7 +35,7 @@ func shares() map[report.Name]share {
 		"unpaid":         counted(func(i *loadgen.Intent) int { return i.Unpaid }),
 		"orphans":        where(func(i *loadgen.Intent) bool { return slices.Contains(i.Findings(), report.Orphan) }),
 		"lost":           where(func(i *loadgen.Intent) bool { return slices.Contains(i.Findings(), report.Lost) }),
-		"replayed":       spans(func(r traces.Row) bool { return r.Service == shop.Orders && r.Name == attr.ReplayOrder }),
+		"replayed":       spans(func(r traces.Row) bool { return r.Service == shop.Orders && r.Name == tracing.ReplayOrder }),
 	}
 	for _, belief := range report.AllBeliefs() {
 		all[report.BeliefName(belief)] = where(func(i *loadgen.Intent) bool { return i.Belief == belief })

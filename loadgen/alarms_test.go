@@ -15,7 +15,7 @@ import (
 	"github.com/retrylab/retrylab/internal/scenario"
 	"github.com/retrylab/retrylab/internal/server"
 	"github.com/retrylab/retrylab/internal/shop"
-	"github.com/retrylab/retrylab/internal/tracing/telemetry"
+	"github.com/retrylab/retrylab/internal/tracing/export"
 )
 
 // fakeShop stands in for all three services, since the real ones never break their own ledger.
@@ -79,7 +79,7 @@ func auditDamaged(t *testing.T, proxied bool, damage func(*fakeShop)) *report.Re
 	if proxied {
 		s.Lanes[0].Settings.Client.Via = services.URL
 	}
-	tracing, err := telemetry.Start(t.Context(), telemetry.Options{Service: shop.Loadgen})
+	tracing, err := export.Start(t.Context(), export.Options{Service: shop.Loadgen})
 	if err != nil {
 		t.Fatal(err)
 	}

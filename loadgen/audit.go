@@ -10,7 +10,7 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/retrylab/retrylab/internal/report"
-	"github.com/retrylab/retrylab/internal/tracing/attr"
+	"github.com/retrylab/retrylab/internal/tracing"
 )
 
 // lagWarning is the lag at the 99th percentile above which the figures carry a warning.
@@ -111,9 +111,9 @@ func (l *laneRound) traceFinding(ctx context.Context, intent *Intent, finding re
 	if intent.span == nil {
 		return
 	}
-	_, span := l.tracer.Start(trace.ContextWithSpanContext(ctx, *intent.span), attr.Audit, trace.WithAttributes(
-		attr.Finding.String(string(finding)), attr.AuditOrders.StringSlice(ids),
-		attr.Scenario.String(l.scenario.Name), attr.Lane.String(l.name)))
+	_, span := l.tracer.Start(trace.ContextWithSpanContext(ctx, *intent.span), tracing.Audit, trace.WithAttributes(
+		tracing.Finding.String(string(finding)), tracing.AuditOrders.StringSlice(ids),
+		tracing.Scenario.String(l.scenario.Name), tracing.Lane.String(l.name)))
 	span.End()
 }
 

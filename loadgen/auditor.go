@@ -16,7 +16,7 @@ import (
 
 	"github.com/retrylab/retrylab/internal/server"
 	"github.com/retrylab/retrylab/internal/shop"
-	"github.com/retrylab/retrylab/internal/tracing/spans"
+	"github.com/retrylab/retrylab/internal/tracing"
 	"github.com/retrylab/retrylab/retry"
 )
 
@@ -46,7 +46,7 @@ type request struct {
 }
 
 func fetch[T any](ctx context.Context, a *auditor, r request) (value T, err error) {
-	ctx = trace.ContextWithSpanContext(ctx, spans.Untraced())
+	ctx = trace.ContextWithSpanContext(ctx, tracing.Untraced())
 	policy := retry.Policy{
 		Attempts: int(restartTimeout / restartPause), Deadline: r.timeout,
 		Backoff: retry.Backoff{Kind: retry.Constant, Base: restartPause, Cap: restartPause},

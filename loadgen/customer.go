@@ -22,8 +22,7 @@ import (
 	"github.com/retrylab/retrylab/internal/lane"
 	"github.com/retrylab/retrylab/internal/report"
 	"github.com/retrylab/retrylab/internal/shop"
-	"github.com/retrylab/retrylab/internal/tracing/attr"
-	"github.com/retrylab/retrylab/internal/tracing/spans"
+	"github.com/retrylab/retrylab/internal/tracing"
 	"github.com/retrylab/retrylab/phase"
 )
 
@@ -52,9 +51,9 @@ func (l *laneRound) place(ctx context.Context, a arrival, intent *Intent) {
 	}
 	if span.IsRecording() {
 		intent.span = new(span.SpanContext())
-		span.SetAttributes(attr.Belief.String(string(intent.Belief)), attr.Stop.String(string(result.Stop)))
+		span.SetAttributes(tracing.Belief.String(string(intent.Belief)), tracing.Stop.String(string(result.Stop)))
 		if result.Confirmed() {
-			span.SetAttributes(attr.OrderID.String(intent.ConfirmedID.String()))
+			span.SetAttributes(tracing.OrderID.String(intent.ConfirmedID.String()))
 		} else if ctx.Err() == nil {
 			span.SetStatus(codes.Error, result.Err.Error())
 		}
@@ -81,11 +80,11 @@ func (l *laneRound) countEnded(intent *Intent, elapsed time.Duration, span trace
 // Whether an intent is traced is a draw, and so the same in every lane.
 func (l *laneRound) startTrace(ctx context.Context, number int, due time.Time) (context.Context, trace.Span) {
 	if l.scenario.Seed.Draw(shop.Path{Intent: number}, lane.ForSample) >= l.sample {
-		ctx = trace.ContextWithSpanContext(ctx, spans.Untraced())
+		ctx = trace.ContextWithSpanContext(ctx, tracing.Untraced())
 		return ctx, trace.SpanFromContext(ctx)
 	}
-	return l.tracer.Start(ctx, attr.PlaceOrder, trace.WithNewRoot(), trace.WithTimestamp(due), trace.WithAttributes(
-		attr.Scenario.String(l.claims.Scenario), attr.Round.Int(l.claims.Round), attr.Lane.String(l.claims.Lane), attr.Intent.Int(number)))
+	return l.tracer.Start(ctx, tracing.PlaceOrder, trace.WithNewRoot(), trace.WithTimestamp(due), trace.WithAttributes(
+		tracing.Scenario.String(l.claims.Scenario), tracing.Round.Int(l.claims.Round), tracing.Lane.String(l.claims.Lane), tracing.Intent.Int(number)))
 }
 
 // customer is the client's side of one intent.

@@ -25,8 +25,8 @@ import (
 	"github.com/retrylab/retrylab/internal/lane"
 	"github.com/retrylab/retrylab/internal/report/metrics"
 	"github.com/retrylab/retrylab/internal/shop"
-	"github.com/retrylab/retrylab/internal/tracing/spans"
-	"github.com/retrylab/retrylab/internal/tracing/telemetry"
+	"github.com/retrylab/retrylab/internal/tracing"
+	"github.com/retrylab/retrylab/internal/tracing/export"
 )
 
 // URLs says where the services are. Payments may be empty if no lane takes payments.
@@ -47,7 +47,7 @@ func (u URLs) of(service shop.Service) string {
 // and the services' own for those lanes, outlive rounds.
 type Generator struct {
 	signer  *lane.Signer
-	tracing *telemetry.Tracing
+	tracing *export.Tracing
 	tracer  trace.Tracer
 	metrics *metrics.Metrics
 	gateway *client.Upstream
@@ -61,10 +61,10 @@ type Generator struct {
 }
 
 // New makes a generator. signer must have the services' secret.
-func New(urls URLs, signer *lane.Signer, tracing *telemetry.Tracing) *Generator {
+func New(urls URLs, signer *lane.Signer, pipeline *export.Tracing) *Generator {
 	return &Generator{
-		signer: signer, tracing: tracing, tracer: tracing.Provider().Tracer(spans.Scope),
-		metrics: metrics.New(shop.Loadgen), gateway: client.New(shop.Gateway, urls.Gateway, tracing.Provider()),
+		signer: signer, tracing: pipeline, tracer: pipeline.Provider().Tracer(tracing.Scope),
+		metrics: metrics.New(shop.Loadgen), gateway: client.New(shop.Gateway, urls.Gateway, pipeline.Provider()),
 		auditor: newAuditor(urls), id: randomID(),
 		slots: lane.NewCache(func(size int) chan struct{} { return make(chan struct{}, size) }, nil),
 	}

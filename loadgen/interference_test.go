@@ -11,7 +11,7 @@ import (
 	"github.com/retrylab/retrylab/internal/lane"
 	"github.com/retrylab/retrylab/internal/scenario"
 	"github.com/retrylab/retrylab/internal/shop"
-	"github.com/retrylab/retrylab/internal/tracing/telemetry"
+	"github.com/retrylab/retrylab/internal/tracing/export"
 )
 
 // After a machine's long sleep the round's schedule goes on as before, but its tokens have expired.
@@ -27,7 +27,7 @@ func TestARoundWhoseTokensHaveExpiredSendsNoMoreAndGivesNoFigures(t *testing.T) 
 	if err != nil {
 		t.Fatal(err)
 	}
-	tracing, err := telemetry.Start(t.Context(), telemetry.Options{Service: shop.Loadgen})
+	tracing, err := export.Start(t.Context(), export.Options{Service: shop.Loadgen})
 	if err != nil {
 		t.Fatal(err)
 	}

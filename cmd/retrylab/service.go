@@ -15,7 +15,7 @@ import (
 	"github.com/retrylab/retrylab/internal/server/serve"
 	"github.com/retrylab/retrylab/internal/shop"
 	"github.com/retrylab/retrylab/internal/shop/database"
-	"github.com/retrylab/retrylab/internal/tracing/telemetry"
+	"github.com/retrylab/retrylab/internal/tracing/export"
 	"github.com/retrylab/retrylab/services/gateway"
 	"github.com/retrylab/retrylab/services/orders"
 	"github.com/retrylab/retrylab/services/orders/flawed"
@@ -105,7 +105,7 @@ func (f serviceFlags) serve(ctx context.Context, term terminal, service shop.Ser
 	if process.Signer, err = process.Data.Signer(); err != nil {
 		return err
 	}
-	if process.Tracing, err = telemetry.Start(ctx, telemetry.Options{Service: service, OTLP: f.OTLP, Log: process.Log}); err != nil {
+	if process.Tracing, err = export.Start(ctx, export.Options{Service: service, OTLP: f.OTLP, Log: process.Log}); err != nil {
 		return err
 	}
 	defer launch.StopTracing(process.Tracing)
@@ -138,7 +138,7 @@ func (f serviceFlags) serve(ctx context.Context, term terminal, service shop.Ser
 
 // serviceParts are the parts of a service that the machine can interfere with.
 type serviceParts struct {
-	tracing   *telemetry.Tracing
+	tracing   *export.Tracing
 	db        *database.DB
 	listeners []*serve.Listener
 }

@@ -16,7 +16,7 @@ import (
 	"github.com/retrylab/retrylab/internal/report/metrics"
 	"github.com/retrylab/retrylab/internal/report/tally"
 	"github.com/retrylab/retrylab/internal/shop"
-	"github.com/retrylab/retrylab/internal/tracing/spans"
+	"github.com/retrylab/retrylab/internal/tracing"
 	"github.com/retrylab/retrylab/phase"
 	"github.com/retrylab/retrylab/retry"
 )
@@ -155,5 +155,5 @@ func newPool(settings poolSettings, provider trace.TracerProvider) *pool {
 		return base
 	}
 	phases := phase.NewTransport(config)
-	return &pool{poolSettings: settings, phases: phases, transport: spans.Client(provider, annotating(phases))}
+	return &pool{poolSettings: settings, phases: phases, transport: tracing.Client(provider, annotating(phases))}
 }

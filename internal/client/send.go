@@ -17,8 +17,7 @@ import (
 	"github.com/retrylab/retrylab/internal/fault"
 	"github.com/retrylab/retrylab/internal/server/serve"
 	"github.com/retrylab/retrylab/internal/shop"
-	"github.com/retrylab/retrylab/internal/tracing/attr"
-	"github.com/retrylab/retrylab/internal/tracing/spans"
+	"github.com/retrylab/retrylab/internal/tracing"
 	"github.com/retrylab/retrylab/phase"
 )
 
@@ -123,7 +122,7 @@ func (r *request) propagate(ctx context.Context, header http.Header) {
 
 // annotating adds to the CLIENT span, which only a layer beneath otelhttp can reach.
 func annotating(next http.RoundTripper) http.RoundTripper {
-	return spans.RoundTripFunc(func(out *http.Request) (*http.Response, error) {
+	return tracing.RoundTripFunc(func(out *http.Request) (*http.Response, error) {
 		ctx := out.Context()
 		r := ctx.Value(requestKey{}).(*request)
 		r.span, r.began = trace.SpanFromContext(ctx), time.Now()
@@ -134,10 +133,10 @@ func annotating(next http.RoundTripper) http.RoundTripper {
 			r.span.SetAttributes(semconv.HTTPRequestResendCount(r.number - 1))
 		}
 		if r.post != nil && r.path.Intent > 0 {
-			r.span.SetAttributes(attr.Attempt.String(r.path.String()))
+			r.span.SetAttributes(tracing.Attempt.String(r.path.String()))
 		}
 		if deadline, ok := ctx.Deadline(); ok {
-			r.span.SetAttributes(attr.DeadlineRemaining.Int64(max(time.Until(deadline), 0).Round(time.Millisecond).Milliseconds()))
+			r.span.SetAttributes(tracing.DeadlineRemaining.Int64(max(time.Until(deadline), 0).Round(time.Millisecond).Milliseconds()))
 		}
 		if len(r.body) > 0 {
 			// otelhttp wraps its copy's body for a metric that is off. net/http would then not know
@@ -147,7 +146,7 @@ func annotating(next http.RoundTripper) http.RoundTripper {
 		response, err := next.RoundTrip(out)
 		if err == nil && r.post != nil {
 			if head := shop.AnswerOf(response, nil); head.OK() {
-				r.span.SetAttributes(attr.Outcome.String(string(head.Outcome())))
+				r.span.SetAttributes(tracing.Outcome.String(string(head.Outcome())))
 			}
 		}
 		return response, err
@@ -161,7 +160,7 @@ func (r *request) done(result phase.Result) {
 		r.client.recorder.Request(result)
 	}
 	if hidden := r.sends.Hidden(); hidden > 0 {
-		r.span.SetAttributes(attr.HiddenResends.Int(hidden))
+		r.span.SetAttributes(tracing.HiddenResends.Int(hidden))
 	}
 }
 
@@ -177,7 +176,7 @@ func dial(ctx context.Context, network, address string) (net.Conn, error) {
 		for place, f := range r.claims.Drawn(r.client.to, path) {
 			if action, ok := f.Action.(fault.InDialer); ok {
 				r.client.recorder.Fired(place, f.Kind)
-				trace.SpanFromContext(ctx).SetAttributes(attr.FaultKind.String(string(f.Kind)))
+				trace.SpanFromContext(ctx).SetAttributes(tracing.FaultKind.String(string(f.Kind)))
 				return nil, action.Dial(ctx)
 			}
 		}

@@ -18,7 +18,7 @@ import (
 	"github.com/retrylab/retrylab/internal/launch/stack"
 	"github.com/retrylab/retrylab/internal/server/serve"
 	"github.com/retrylab/retrylab/internal/shop"
-	"github.com/retrylab/retrylab/internal/tracing/telemetry"
+	"github.com/retrylab/retrylab/internal/tracing/export"
 	"github.com/retrylab/retrylab/internal/tracing/traces"
 	"github.com/retrylab/retrylab/loadgen"
 )
@@ -45,7 +45,7 @@ type System struct {
 	URLs      loadgen.URLs
 	Stack     *stack.Stack // nil if the services were running already
 	Traces    *traces.Store
-	Tracing   *telemetry.Tracing
+	Tracing   *export.Tracing
 	Generator *loadgen.Generator
 
 	undo []func()
@@ -92,7 +92,7 @@ func (sys *System) start(ctx context.Context, options Options) (err error) {
 		sys.undo = append(sys.undo, sys.Stack.Stop)
 		sys.URLs = loadgen.URLs{Gateway: sys.Stack.Gateway, Orders: sys.Stack.Orders, Payments: sys.Stack.Payments}
 	}
-	if sys.Tracing, err = telemetry.Start(ctx, telemetry.Options{Service: shop.Loadgen, OTLP: receiver, Log: options.Log}); err != nil {
+	if sys.Tracing, err = export.Start(ctx, export.Options{Service: shop.Loadgen, OTLP: receiver, Log: options.Log}); err != nil {
 		return err
 	}
 	sys.Generator = loadgen.New(sys.URLs, sys.Signer, sys.Tracing)
@@ -101,7 +101,7 @@ func (sys *System) start(ctx context.Context, options Options) (err error) {
 }
 
 // StopTracing sends the last spans, without waiting long for a receiver that may be gone.
-func StopTracing(tracing *telemetry.Tracing) {
+func StopTracing(tracing *export.Tracing) {
 	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
 	defer cancel()
 	_ = tracing.Shutdown(ctx) // it has logged what it could not send

@@ -9,7 +9,7 @@ import (
 
 	"github.com/retrylab/retrylab/internal/lane"
 	"github.com/retrylab/retrylab/internal/shop"
-	"github.com/retrylab/retrylab/internal/tracing/attr"
+	"github.com/retrylab/retrylab/internal/tracing"
 )
 
 // writeTimeout is the time that a caller has to take an answer.
@@ -87,7 +87,7 @@ func respond[L Lane](handler Handler[L]) http.Handler {
 		if left := req.leftAt.Load(); left != nil && req.post {
 			wasted := min(time.Since(*left), time.Since(began), time.Since(req.dequeued))
 			req.Tally.Wasted(wasted)
-			req.span.SetAttributes(attr.Wasted.Int64(wasted.Milliseconds()))
+			req.span.SetAttributes(tracing.Wasted.Int64(wasted.Milliseconds()))
 		}
 		if req.callerLeft() || req.endedBy(Crashed) {
 			panic(http.ErrAbortHandler)

@@ -17,7 +17,7 @@ import (
 	"github.com/retrylab/retrylab/internal/server"
 	"github.com/retrylab/retrylab/internal/server/servertest"
 	"github.com/retrylab/retrylab/internal/shop"
-	"github.com/retrylab/retrylab/internal/tracing/attr"
+	"github.com/retrylab/retrylab/internal/tracing"
 )
 
 // sendAndLeave sends a request of intent 7, and hangs up once it has arrived.
@@ -91,7 +91,7 @@ func TestTheSpansOfAnUnfinishedRequestSaySealed(t *testing.T) {
 		traces, _ := new(ptrace.ProtoUnmarshaler).UnmarshalTraces(body)
 		for _, scope := range traces.ResourceSpans().At(0).ScopeSpans().All() {
 			for _, span := range scope.Spans().All() {
-				if cause, found := span.Attributes().Get(string(attr.CancelCause)); found && span.Events().Len() == 0 {
+				if cause, found := span.Attributes().Get(string(tracing.CancelCause)); found && span.Events().Len() == 0 {
 					causes <- cause.Str()
 				}
 			}

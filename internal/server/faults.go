@@ -9,7 +9,7 @@ import (
 	"github.com/retrylab/retrylab/internal/server/serve"
 	"github.com/retrylab/retrylab/internal/shop"
 	"github.com/retrylab/retrylab/internal/timing"
-	"github.com/retrylab/retrylab/internal/tracing/attr"
+	"github.com/retrylab/retrylab/internal/tracing"
 )
 
 // injectFaults draws the faults that a lane's POST meets, and serves it through them.
@@ -42,11 +42,11 @@ type faultHost struct{ *Request }
 func (h faultHost) Fired(index int) {
 	kind := h.Claims.Faults[index].Kind
 	h.Tally.Fired(index, kind)
-	h.span.SetAttributes(attr.FaultKind.String(string(kind)))
+	h.span.SetAttributes(tracing.FaultKind.String(string(kind)))
 }
 
 func (h faultHost) Delay(d time.Duration) error {
-	err := h.Queued(h.work, attr.Delay, func() error { return timing.Sleep(h.work, d) })
+	err := h.Queued(h.work, tracing.Delay, func() error { return timing.Sleep(h.work, d) })
 	if err != nil {
 		h.countIfUnfinished()
 	}

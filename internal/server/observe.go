@@ -7,7 +7,7 @@ import (
 	semconv "go.opentelemetry.io/otel/semconv/v1.43.0"
 
 	"github.com/retrylab/retrylab/internal/shop"
-	"github.com/retrylab/retrylab/internal/tracing/attr"
+	"github.com/retrylab/retrylab/internal/tracing"
 )
 
 // refuse answers a request that goes no further down the chain. It still counts as an arrival.
@@ -24,7 +24,7 @@ func countArrival(next http.Handler) http.Handler {
 			req.Tally.Arrival(req.Path)
 		}
 		if claims := req.Claims; req.span.IsRecording() && !claims.Ordinary() {
-			req.span.SetAttributes(attr.Scenario.String(claims.Scenario), attr.Lane.String(claims.Lane), attr.Attempt.String(req.Path.String()))
+			req.span.SetAttributes(tracing.Scenario.String(claims.Scenario), tracing.Lane.String(claims.Lane), tracing.Attempt.String(req.Path.String()))
 		}
 		next.ServeHTTP(w, r)
 	})
@@ -43,7 +43,7 @@ func observeAnswer(next http.Handler) http.Handler {
 			if !answer.whole {
 				req.endAbortedSpan(answer.Status)
 			} else if !answer.OK() {
-				req.span.SetAttributes(attr.ProblemCode.String(string(answer.Problem().Code)))
+				req.span.SetAttributes(tracing.ProblemCode.String(string(answer.Problem().Code)))
 			}
 		}()
 		answer.serve(next, r)

@@ -10,7 +10,7 @@ import (
 
 	"github.com/retrylab/retrylab/internal/lane"
 	"github.com/retrylab/retrylab/internal/shop"
-	"github.com/retrylab/retrylab/internal/tracing/spans"
+	"github.com/retrylab/retrylab/internal/tracing"
 )
 
 // guestQuota holds a guest of a room to its allowance. What it turns away is not traced.
@@ -76,7 +76,7 @@ func (q *quota) leave() {
 // inNewTrace ignores the trace that a guest of a room names. Otherwise the guest could write into
 // the presenter's traces, or push them out of the store.
 func inNewTrace(r *http.Request) *http.Request {
-	r = r.Clone(trace.ContextWithSpanContext(r.Context(), spans.RoomTrace()))
+	r = r.Clone(trace.ContextWithSpanContext(r.Context(), tracing.RoomTrace()))
 	r.Header.Del("Traceparent")
 	return r
 }

@@ -10,7 +10,7 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/retrylab/retrylab/internal/lane"
-	"github.com/retrylab/retrylab/internal/tracing/spans"
+	"github.com/retrylab/retrylab/internal/tracing"
 )
 
 func TestAQuotaHoldsAGuestToItsRateItsOpenRequestsAndItsTotal(t *testing.T) {
@@ -41,7 +41,7 @@ func TestAGuestOfARoomCannotChooseItsTrace(t *testing.T) {
 	r := httptest.NewRequest(http.MethodPost, "/orders", nil)
 	r.Header.Set("traceparent", "00-0af7651916cd43dd8448eb211c80319c-b7ad6b7169203331-01")
 	r = inNewTrace(r)
-	if id := trace.SpanContextFromContext(r.Context()).TraceID(); r.Header.Get("traceparent") != "" || !spans.InRoom(id) {
+	if id := trace.SpanContextFromContext(r.Context()).TraceID(); r.Header.Get("traceparent") != "" || !tracing.InRoom(id) {
 		t.Errorf("trace %s, header %v", id, r.Header)
 	}
 }

@@ -14,8 +14,7 @@ import (
 	"github.com/retrylab/retrylab/internal/report/tally"
 	"github.com/retrylab/retrylab/internal/shop"
 	"github.com/retrylab/retrylab/internal/timing"
-	"github.com/retrylab/retrylab/internal/tracing/attr"
-	"github.com/retrylab/retrylab/internal/tracing/spans"
+	"github.com/retrylab/retrylab/internal/tracing"
 )
 
 // Cause is why a request was canceled, if not by one of the service's own timeouts.
@@ -93,7 +92,7 @@ func (r *Request) Work(ctx context.Context, work lane.Latency) error {
 		faultHost{r}.Fired(f.Index)
 		d = f.Action.(fault.InWork).Stretch(d)
 	}
-	return Step(ctx, attr.Work, func() error { return timing.Sleep(ctx, d) })
+	return Step(ctx, tracing.Work, func() error { return timing.Sleep(ctx, d) })
 }
 
 // PruneAt is when what the request stores may be removed: never, for an ordinary tenant.
@@ -106,7 +105,7 @@ func (r *Request) PruneAt() time.Time {
 
 // Step runs a wait under a span of its own.
 func Step(ctx context.Context, name string, wait func() error) error {
-	_, span := spans.Child(ctx, name)
+	_, span := tracing.Child(ctx, name)
 	defer span.End()
 	err := wait()
 	noteCause(span, err)
@@ -115,7 +114,7 @@ func Step(ctx context.Context, name string, wait func() error) error {
 
 func noteCause(span trace.Span, err error) {
 	if cause, ok := errors.AsType[Cause](err); ok {
-		span.SetAttributes(attr.CancelCause.String(string(cause)))
+		span.SetAttributes(tracing.CancelCause.String(string(cause)))
 	}
 }
 

@@ -17,15 +17,15 @@ import (
 	"github.com/retrylab/retrylab/internal/report/tally"
 	"github.com/retrylab/retrylab/internal/server/serve"
 	"github.com/retrylab/retrylab/internal/shop"
-	"github.com/retrylab/retrylab/internal/tracing/spans"
-	"github.com/retrylab/retrylab/internal/tracing/telemetry"
+	"github.com/retrylab/retrylab/internal/tracing"
+	"github.com/retrylab/retrylab/internal/tracing/export"
 )
 
 // Process is what a service is given by the program that runs it.
 type Process struct {
 	Data    datadir.Dir
 	Signer  *lane.Signer
-	Tracing *telemetry.Tracing
+	Tracing *export.Tracing
 	Log     *slog.Logger
 	// Interference returns what the machine has done to the process since it started.
 	Interference func() tally.Interference
@@ -134,7 +134,7 @@ func (s *Server[L]) route(pattern string, handler http.Handler) {
 }
 
 func (s *Server[L]) trace(next http.Handler) http.Handler {
-	return spans.Server(s.Tracing.Provider(), next)
+	return tracing.Server(s.Tracing.Provider(), next)
 }
 
 func chain(handler http.Handler, middlewares ...func(http.Handler) http.Handler) http.Handler {

@@ -12,8 +12,7 @@ import (
 
 	"github.com/retrylab/retrylab/internal/fault"
 	"github.com/retrylab/retrylab/internal/shop"
-	"github.com/retrylab/retrylab/internal/tracing/attr"
-	"github.com/retrylab/retrylab/internal/tracing/spans"
+	"github.com/retrylab/retrylab/internal/tracing"
 )
 
 // Stored is what a store made of a keyed request. Its outcome is empty if nothing was committed.
@@ -27,7 +26,7 @@ type Stored struct {
 // "replay order" if noun is "order", and counts the outcome. store is given that span, to save for replays to link to.
 func (r *Request) Store(ctx context.Context, noun string, store func(context.Context, trace.SpanContext) (Stored, error)) error {
 	server := trace.SpanFromContext(ctx)
-	ctx, span := spans.Child(ctx, "store "+noun)
+	ctx, span := tracing.Child(ctx, "store "+noun)
 	defer span.End()
 	var origin trace.SpanContext
 	if span.IsRecording() {
@@ -48,7 +47,7 @@ func (r *Request) Store(ctx context.Context, noun string, store func(context.Con
 		return err
 	}
 	r.Tally.Stored(stored.Outcome)
-	server.SetAttributes(attr.Outcome.String(string(stored.Outcome)))
+	server.SetAttributes(tracing.Outcome.String(string(stored.Outcome)))
 	span.SetAttributes(stored.ID)
 	switch stored.Outcome {
 	case shop.Created:

@@ -9,7 +9,7 @@ import (
 
 	"github.com/retrylab/retrylab/internal/lane"
 	"github.com/retrylab/retrylab/internal/shop"
-	"github.com/retrylab/retrylab/internal/tracing/attr"
+	"github.com/retrylab/retrylab/internal/tracing"
 )
 
 // authenticate checks the token, and begins the request's state with its claims.
@@ -18,7 +18,7 @@ func (s *Server[L]) authenticate(next http.Handler) http.Handler {
 		claims, problem := s.verify(r)
 		if problem != nil {
 			s.trace(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-				trace.SpanFromContext(r.Context()).SetAttributes(attr.ProblemCode.String(string(problem.Code)))
+				trace.SpanFromContext(r.Context()).SetAttributes(tracing.ProblemCode.String(string(problem.Code)))
 				problem.Answer().Write(w)
 			})).ServeHTTP(w, r)
 			return

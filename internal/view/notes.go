@@ -9,7 +9,7 @@ import (
 
 	"github.com/retrylab/retrylab/internal/report"
 	"github.com/retrylab/retrylab/internal/shop"
-	"github.com/retrylab/retrylab/internal/tracing/attr"
+	"github.com/retrylab/retrylab/internal/tracing"
 	"github.com/retrylab/retrylab/internal/tracing/traces"
 	"github.com/retrylab/retrylab/phase"
 )
@@ -52,22 +52,22 @@ func notesOf(r traces.Row) []Note {
 
 	// An effect is shown on the span that had it and on the outermost request that led to it.
 	outermost := (attempt && r.Service == shop.Loadgen) || (arrival && r.Depth == 0)
-	if outermost || r.Name == attr.CreateOrder || r.Name == attr.ReplayOrder {
+	if outermost || r.Name == tracing.CreateOrder || r.Name == tracing.ReplayOrder {
 		orders := effectNotes(r.Orders)
 		if unconfirmed := r.Status/100 != 2 || r.Failed; outermost && unconfirmed && len(orders) > 0 {
 			orders[0].Text = "yet " + orders[0].Text
 		}
 		notes = append(notes, orders...)
 	}
-	if outermost || r.Name == attr.CreateCharge || r.Name == attr.ReplayCharge {
+	if outermost || r.Name == tracing.CreateCharge || r.Name == tracing.ReplayCharge {
 		notes = append(notes, effectNotes(r.Charges)...)
 	}
-	add(r.Belief != "" && r.Name == attr.PlaceOrder, beliefTone(r.Belief), describeBelief(r))
+	add(r.Belief != "" && r.Name == tracing.PlaceOrder, beliefTone(r.Belief), describeBelief(r))
 	for _, finding := range r.Findings {
 		add(true, bad, crossMark+" "+string(finding))
 		add(finding == report.Lost, plain, "the confirmed order is not theirs")
 	}
-	add(r.Attributes[attr.AuditOrders] != "", plain, "ledger: "+truncate(sanitize(r.Attributes[attr.AuditOrders]), 60))
+	add(r.Attributes[tracing.AuditOrders] != "", plain, "ledger: "+truncate(sanitize(r.Attributes[tracing.AuditOrders]), 60))
 	add(r.Attributes["backoff.retry_after"] == "true", plain, "as Retry-After asked")
 	return notes
 }

@@ -8,7 +8,7 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/retrylab/retrylab/internal/shop"
-	"github.com/retrylab/retrylab/internal/tracing/attr"
+	"github.com/retrylab/retrylab/internal/tracing"
 	"github.com/retrylab/retrylab/internal/tracing/traces"
 	"github.com/retrylab/retrylab/phase"
 )
@@ -82,7 +82,7 @@ func buildTree(rows []traces.Row, depth int, axis time.Duration) (lines []*Line,
 			})
 		}
 		// Each finding has an audit span, and they all name the same orders.
-		if last := len(lines) - 1; last >= 0 && l.Row.Name == attr.Audit && lines[last].Row.Name == attr.Audit {
+		if last := len(lines) - 1; last >= 0 && l.Row.Name == tracing.Audit && lines[last].Row.Name == tracing.Audit {
 			l.Row.Findings = slices.Concat(lines[last].Row.Findings, l.Row.Findings)
 			l.Notes, lines = notesOf(l.Row), lines[:last]
 		}

@@ -10,7 +10,7 @@ import (
 
 	"github.com/retrylab/retrylab/internal/report"
 	"github.com/retrylab/retrylab/internal/shop"
-	"github.com/retrylab/retrylab/internal/tracing/attr"
+	"github.com/retrylab/retrylab/internal/tracing"
 	"github.com/retrylab/retrylab/internal/tracing/traces"
 	"github.com/retrylab/retrylab/phase"
 )
@@ -19,7 +19,7 @@ const ms = time.Millisecond
 
 func drawn(duration time.Duration, rows ...traces.Row) string {
 	var s screen
-	rows = append([]traces.Row{{Name: attr.PlaceOrder, Service: shop.Loadgen, Duration: duration}}, rows...)
+	rows = append([]traces.Row{{Name: tracing.PlaceOrder, Service: shop.Loadgen, Duration: duration}}, rows...)
 	s.waterfalls([]traces.Shown{{Lane: "lane", Intent: 17, Waterfall: traces.Waterfall{Duration: duration, Rows: rows}}}, intentTitle)
 	return s.String()
 }
@@ -41,7 +41,7 @@ func TestWaterfallMarksTheBlamedPhaseAndWhatEachAttemptDid(t *testing.T) {
 		traces.Row{Depth: 2, Name: "server", Phase: phase.Server, Duration: 300 * ms, Timeout: timeout, AllAcked: true},
 		second,
 		traces.Row{Depth: 2, Name: "connect", Phase: phase.Connect, Offset: 400 * ms},
-		traces.Row{Depth: 1, Name: attr.Audit, Late: true, Offset: time.Hour, Findings: []report.Finding{report.Orphan}},
+		traces.Row{Depth: 1, Name: tracing.Audit, Late: true, Offset: time.Hour, Findings: []report.Finding{report.Orphan}},
 	)
 	expect(t, output,
 		"lane, purchase 17", "300 ms timed out, yet created O204", "200 ms 200, replayed O204",

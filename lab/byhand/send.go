@@ -16,8 +16,7 @@ import (
 
 	"github.com/retrylab/retrylab/internal/shop"
 	"github.com/retrylab/retrylab/internal/timing"
-	"github.com/retrylab/retrylab/internal/tracing/attr"
-	"github.com/retrylab/retrylab/internal/tracing/spans"
+	"github.com/retrylab/retrylab/internal/tracing"
 	"github.com/retrylab/retrylab/internal/tracing/traces"
 	"github.com/retrylab/retrylab/internal/view"
 	"github.com/retrylab/retrylab/phase"
@@ -48,11 +47,11 @@ type Attempt struct {
 
 func (e *Exercise) send(ctx context.Context, a Attempt, limit time.Duration) Attempt {
 	provider, path := e.system.Tracing.Provider(), shop.Path{Intent: 1}.Attempt(a.Number).String()
-	traced, span := provider.Tracer(spans.Scope).Start(ctx, attr.PlaceOrder, trace.WithNewRoot(),
-		trace.WithAttributes(attr.Scenario.String(name), attr.Lane.String(name), attr.Intent.Int(1)))
+	traced, span := provider.Tracer(tracing.Scope).Start(ctx, tracing.PlaceOrder, trace.WithNewRoot(),
+		trace.WithAttributes(tracing.Scenario.String(name), tracing.Lane.String(name), tracing.Intent.Int(1)))
 	phases := newTransport(phase.Limits{Server: limit})
-	transport := spans.Client(provider, spans.RoundTripFunc(func(r *http.Request) (*http.Response, error) {
-		trace.SpanFromContext(r.Context()).SetAttributes(attr.Attempt.String(path))
+	transport := tracing.Client(provider, tracing.RoundTripFunc(func(r *http.Request) (*http.Response, error) {
+		trace.SpanFromContext(r.Context()).SetAttributes(tracing.Attempt.String(path))
 		return phases.RoundTrip(r)
 	}))
 	body := shop.JSON(http.StatusOK, shop.Draft{AmountCents: a.Quantity * bookCents, Synthetic: true, Book: "Moby-Dick", Quantity: a.Quantity}).Body
@@ -96,8 +95,8 @@ func (e *Exercise) awaitTrace(ctx context.Context, id trace.TraceID) traces.Wate
 }
 
 func (e *Exercise) ledger(ctx context.Context) ([]shop.Order, error) {
-	transport := spans.Client(e.system.Tracing.Provider(), newTransport(phase.Limits{}))
-	answer, err := e.exchange(trace.ContextWithSpanContext(ctx, spans.Untraced()), transport, shop.ListOrders, nil, http.Header{})
+	transport := tracing.Client(e.system.Tracing.Provider(), newTransport(phase.Limits{}))
+	answer, err := e.exchange(trace.ContextWithSpanContext(ctx, tracing.Untraced()), transport, shop.ListOrders, nil, http.Header{})
 	var page shop.OrderPage
 	switch {
 	case err == nil && answer.OK():

@@ -12,7 +12,7 @@ import (
 	"github.com/retrylab/retrylab/internal/server/serve"
 	"github.com/retrylab/retrylab/internal/shop"
 	"github.com/retrylab/retrylab/internal/timing"
-	"github.com/retrylab/retrylab/internal/tracing/attr"
+	"github.com/retrylab/retrylab/internal/tracing"
 )
 
 const (
@@ -54,7 +54,7 @@ func (s *slowFile) serve(w http.ResponseWriter, r *http.Request) (whole bool) {
 	answer.WriteHeader(w)
 	whole = timing.Trickle(ctx, w, s.content, slowPiece, slowPause) == nil
 	if r.Context().Err() != nil {
-		trace.SpanFromContext(ctx).SetAttributes(attr.CancelCause.String(string(server.CallerLeft)))
+		trace.SpanFromContext(ctx).SetAttributes(tracing.CancelCause.String(string(server.CallerLeft)))
 	}
 	return whole
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/retrylab/retrylab/internal/report/metrics"
 	"github.com/retrylab/retrylab/internal/server"
 	"github.com/retrylab/retrylab/internal/shop"
-	"github.com/retrylab/retrylab/internal/tracing/attr"
+	"github.com/retrylab/retrylab/internal/tracing"
 )
 
 type size struct{ workers, queue lane.Count }
@@ -52,7 +52,7 @@ func (c *capacity) wait(ctx context.Context, r *server.Request) error {
 	defer c.queue.Release(1)
 	c.queued.Add(1)
 	defer c.queued.Add(-1)
-	return r.Queued(ctx, attr.Queue, func() error {
+	return r.Queued(ctx, tracing.Queue, func() error {
 		if c.workers.Acquire(ctx, 1) != nil {
 			return context.Cause(ctx)
 		}

@@ -7,7 +7,7 @@ import (
 	"github.com/retrylab/retrylab/internal/lane"
 	"github.com/retrylab/retrylab/internal/server"
 	"github.com/retrylab/retrylab/internal/shop"
-	"github.com/retrylab/retrylab/internal/tracing/attr"
+	"github.com/retrylab/retrylab/internal/tracing"
 )
 
 type scopedKey struct{ tenant, key string }
@@ -37,7 +37,7 @@ func (k *keyLocks) lock(ctx context.Context, key scopedKey, inFlight lane.InFlig
 	case inFlight == lane.Reject:
 		return nil, shop.InProgress.Problem("a request with this key is still at work")
 	}
-	return unlock, server.Step(ctx, attr.AwaitKey, func() error {
+	return unlock, server.Step(ctx, tracing.AwaitKey, func() error {
 		for ; holder != nil; holder = k.take(key, done) {
 			select {
 			case <-holder:

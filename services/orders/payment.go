@@ -13,8 +13,7 @@ import (
 	"github.com/retrylab/retrylab/internal/lane"
 	"github.com/retrylab/retrylab/internal/server"
 	"github.com/retrylab/retrylab/internal/shop"
-	"github.com/retrylab/retrylab/internal/tracing/attr"
-	"github.com/retrylab/retrylab/internal/tracing/spans"
+	"github.com/retrylab/retrylab/internal/tracing"
 )
 
 // Recovery is bounded, since the round's seal waits for it.
@@ -100,8 +99,8 @@ func (h *handler) startRecovery(ctx context.Context, order shop.Order) (context.
 	origin, _ := h.Records.Origin(ctx, order.Tenant, order.ID) // without it the charge is made untraced
 	parent := origin.WithTraceFlags(trace.FlagsSampled)
 	if !origin.IsValid() {
-		parent = spans.Untraced()
+		parent = tracing.Untraced()
 	}
-	return h.Tracing.Provider().Tracer(spans.Scope).Start(trace.ContextWithSpanContext(ctx, parent), attr.RecoverOrder,
-		trace.WithAttributes(attr.OrderID.String(order.ID.String())))
+	return h.Tracing.Provider().Tracer(tracing.Scope).Start(trace.ContextWithSpanContext(ctx, parent), tracing.RecoverOrder,
+		trace.WithAttributes(tracing.OrderID.String(order.ID.String())))
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/retrylab/retrylab/internal/lane"
 	"github.com/retrylab/retrylab/internal/server"
 	"github.com/retrylab/retrylab/internal/shop"
-	"github.com/retrylab/retrylab/internal/tracing/attr"
+	"github.com/retrylab/retrylab/internal/tracing"
 	"github.com/retrylab/retrylab/phase"
 )
 
@@ -82,7 +82,7 @@ func (h *handler) store(ctx context.Context, r *server.Request, placement Placem
 	err = r.Store(ctx, "order", func(ctx context.Context, span trace.SpanContext) (server.Stored, error) {
 		placement.Origin = span
 		placed, err = h.Stores[h.settings.Idempotency].Place(ctx, placement)
-		return server.Stored{Outcome: placed.Outcome, ID: attr.OrderID.String(placed.Order.ID.String()), Origin: placed.Origin}, err
+		return server.Stored{Outcome: placed.Outcome, ID: tracing.OrderID.String(placed.Order.ID.String()), Origin: placed.Origin}, err
 	})
 	return placed, err
 }

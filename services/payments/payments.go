@@ -12,7 +12,7 @@ import (
 	"github.com/retrylab/retrylab/internal/report/tally"
 	"github.com/retrylab/retrylab/internal/server"
 	"github.com/retrylab/retrylab/internal/shop"
-	"github.com/retrylab/retrylab/internal/tracing/attr"
+	"github.com/retrylab/retrylab/internal/tracing"
 )
 
 // New makes the payment service's handler.
@@ -55,7 +55,7 @@ func (h *handler) charge(ctx context.Context, r *server.Request) shop.Answer {
 			request.Origin = span
 			charged, err = h.store.Charge(ctx, request)
 		}
-		return server.Stored{Outcome: charged.Outcome, ID: attr.ChargeID.String(charged.Charge.ID.String()), Origin: charged.Origin}, err
+		return server.Stored{Outcome: charged.Outcome, ID: tracing.ChargeID.String(charged.Charge.ID.String()), Origin: charged.Origin}, err
 	})
 	switch {
 	case err != nil:

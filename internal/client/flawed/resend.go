@@ -9,14 +9,14 @@ import (
 	"net/http/httptrace"
 	"sync/atomic"
 
-	"github.com/retrylab/retrylab/internal/tracing/spans"
+	"github.com/retrylab/retrylab/internal/tracing"
 )
 
 // Resending gives a request back the GetBody that http.NewRequest gave it and phase took away.
 // With it, as in any Go program, the transport silently resends a POST that has an
 // Idempotency-Key when a reused connection dies.
 func Resending(transport *http.Transport) http.RoundTripper {
-	return spans.RoundTripFunc(func(r *http.Request) (*http.Response, error) {
+	return tracing.RoundTripFunc(func(r *http.Request) (*http.Response, error) {
 		if r.Body == nil || r.Body == http.NoBody {
 			return transport.RoundTrip(r)
 		}

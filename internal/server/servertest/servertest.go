@@ -19,14 +19,14 @@ import (
 	"github.com/retrylab/retrylab/internal/server"
 	"github.com/retrylab/retrylab/internal/server/serve"
 	"github.com/retrylab/retrylab/internal/shop"
-	"github.com/retrylab/retrylab/internal/tracing/telemetry"
+	"github.com/retrylab/retrylab/internal/tracing/export"
 )
 
 // Process makes what a service needs. Its spans go to the URL otlp, if that is set.
 func Process(t *testing.T, otlp string) server.Process {
 	t.Helper()
 	log := slog.New(slog.NewTextHandler(t.Output(), nil))
-	tracing, err := telemetry.Start(t.Context(), telemetry.Options{Service: shop.Orders, OTLP: otlp, Log: log})
+	tracing, err := export.Start(t.Context(), export.Options{Service: shop.Orders, OTLP: otlp, Log: log})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -8,7 +8,7 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/retrylab/retrylab/internal/shop"
-	"github.com/retrylab/retrylab/internal/tracing/attr"
+	"github.com/retrylab/retrylab/internal/tracing"
 	"github.com/retrylab/retrylab/phase"
 )
 
@@ -69,7 +69,7 @@ func (n *node) rank() int {
 // missesParent judges a span whose parent is not held. The gateway may be called by a client
 // that sends its spans elsewhere, or nowhere.
 func (n *node) missesParent() bool {
-	if !n.parent.IsValid() || n.Name == attr.Audit {
+	if !n.parent.IsValid() || n.Name == tracing.Audit {
 		return false
 	}
 	switch n.Service {
@@ -86,7 +86,7 @@ func (n *node) missesParent() bool {
 // span that created the order, but what it does is not that attempt's doing.
 func (l *layout) placeRoot(root *node) {
 	l.later = nil
-	l.place(root, 0, root.Name == attr.Audit)
+	l.place(root, 0, root.Name == tracing.Audit)
 	slices.SortStableFunc(l.later, func(a, b *node) int { return a.start.Compare(b.start) })
 	for _, n := range l.later {
 		l.place(n, 1, true)
@@ -99,7 +99,7 @@ func (l *layout) place(n *node, depth int, late bool) {
 	for _, child := range n.children {
 		switch {
 		case child.placed:
-		case !late && (child.Name == attr.Audit || child.Name == attr.RecoverOrder):
+		case !late && (child.Name == tracing.Audit || child.Name == tracing.RecoverOrder):
 			l.later = append(l.later, child)
 		default:
 			l.place(child, depth+1, late)

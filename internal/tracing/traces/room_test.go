@@ -8,7 +8,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/ptrace"
 	"go.opentelemetry.io/otel/trace"
 
-	"github.com/retrylab/retrylab/internal/tracing/spans"
+	"github.com/retrylab/retrylab/internal/tracing"
 )
 
 func TestARoomsTracesAndTheRestCannotEvictEachOther(t *testing.T) {
@@ -26,7 +26,7 @@ func TestARoomsTracesAndTheRestCannotEvictEachOther(t *testing.T) {
 	}
 	ordinary := func() (id trace.TraceID) { rand.Read(id[:]); return id }
 	presenters, _ := fill(1, ordinary)
-	oldest, guests := fill(maxGuestSpans, func() trace.TraceID { return spans.RoomTrace().TraceID() })
+	oldest, guests := fill(maxGuestSpans, func() trace.TraceID { return tracing.RoomTrace().TraceID() })
 	if !store.Has(presenters) || store.Has(oldest) {
 		t.Errorf("after a flood of the room's: the presenter's %v, the room's oldest %v", store.Has(presenters), store.Has(oldest))
 	}

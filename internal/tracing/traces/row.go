@@ -14,7 +14,7 @@ import (
 	"github.com/retrylab/retrylab/internal/fault"
 	"github.com/retrylab/retrylab/internal/report"
 	"github.com/retrylab/retrylab/internal/shop"
-	"github.com/retrylab/retrylab/internal/tracing/attr"
+	"github.com/retrylab/retrylab/internal/tracing"
 	"github.com/retrylab/retrylab/phase"
 	"github.com/retrylab/retrylab/retry"
 )
@@ -28,19 +28,19 @@ func rowOf(span storedSpan) Row {
 		Name:          validText(span.Name()),
 		Kind:          trace.ValidateSpanKind(trace.SpanKind(span.Kind())),
 		Duration:      max(timeOf(span.EndTimestamp()).Sub(start), 0),
-		Attempt:       values.take(attr.Attempt),
+		Attempt:       values.take(tracing.Attempt),
 		Failed:        span.Status().Code() == ptrace.StatusCodeError,
 		ErrorType:     values.take("error.type"),
-		Cancel:        values.take(attr.CancelCause),
+		Cancel:        values.take(tracing.CancelCause),
 		Status:        values.takeInt("http.response.status_code"),
-		Problem:       shop.Code(values.take(attr.ProblemCode)),
-		Fault:         fault.Kind(values.take(attr.FaultKind)),
-		Remaining:     values.takeMs(attr.DeadlineRemaining),
-		Wasted:        values.takeMs(attr.Wasted),
+		Problem:       shop.Code(values.take(tracing.ProblemCode)),
+		Fault:         fault.Kind(values.take(tracing.FaultKind)),
+		Remaining:     values.takeMs(tracing.DeadlineRemaining),
+		Wasted:        values.takeMs(tracing.Wasted),
 		AllAcked:      values.take("tcp.all_acked") == "true",
-		HiddenResends: values.takeInt(attr.HiddenResends),
-		Belief:        report.Belief(values.take(attr.Belief)),
-		Stop:          retry.Stop(values.take(attr.Stop)),
+		HiddenResends: values.takeInt(tracing.HiddenResends),
+		Belief:        report.Belief(values.take(tracing.Belief)),
+		Stop:          retry.Stop(values.take(tracing.Stop)),
 	}
 	if phases := phase.Phases(); slices.Contains(phases[:], phase.Phase(row.Name)) {
 		row.Phase = phase.Phase(row.Name)
@@ -48,20 +48,20 @@ func rowOf(span storedSpan) Row {
 	if blamed := values.take("timeout.phase"); blamed != "" {
 		row.Timeout = &Timeout{phase.Phase(blamed), phase.Clock(values.take("timeout.clock")), values.takeMs("timeout.limit_ms")}
 	}
-	if findings := values.take(attr.Finding); findings != "" {
+	if findings := values.take(tracing.Finding); findings != "" {
 		for finding := range strings.SplitSeq(findings, listSeparator) {
 			row.Findings = append(row.Findings, report.Finding(finding))
 		}
 	}
 	switch row.Name {
-	case attr.CreateOrder:
-		row.Orders = values.takeEffect(shop.Created, attr.OrderID)
-	case attr.ReplayOrder:
-		row.Orders = values.takeEffect(shop.Replayed, attr.OrderID)
-	case attr.CreateCharge:
-		row.Charges = values.takeEffect(shop.Created, attr.ChargeID)
-	case attr.ReplayCharge:
-		row.Charges = values.takeEffect(shop.Replayed, attr.ChargeID)
+	case tracing.CreateOrder:
+		row.Orders = values.takeEffect(shop.Created, tracing.OrderID)
+	case tracing.ReplayOrder:
+		row.Orders = values.takeEffect(shop.Replayed, tracing.OrderID)
+	case tracing.CreateCharge:
+		row.Charges = values.takeEffect(shop.Created, tracing.ChargeID)
+	case tracing.ReplayCharge:
+		row.Charges = values.takeEffect(shop.Replayed, tracing.ChargeID)
 	}
 	if message := validText(span.Status().Message()); message != "" {
 		values["otel.status_description"] = message

@@ -8,7 +8,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/retrylab/retrylab/internal/shop"
-	"github.com/retrylab/retrylab/internal/tracing/attr"
+	"github.com/retrylab/retrylab/internal/tracing"
 )
 
 const (
@@ -38,7 +38,7 @@ func (s storedSpan) lacksLane() bool {
 	if s.service != shop.Gateway || s.Kind() != ptrace.SpanKindServer {
 		return false
 	}
-	_, named := s.Attributes().Get(string(attr.Lane))
+	_, named := s.Attributes().Get(string(tracing.Lane))
 	return !named
 }
 

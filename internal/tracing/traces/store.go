@@ -10,8 +10,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/ptrace"
 	"go.opentelemetry.io/otel/trace"
 
-	"github.com/retrylab/retrylab/internal/tracing/attr"
-	"github.com/retrylab/retrylab/internal/tracing/spans"
+	"github.com/retrylab/retrylab/internal/tracing"
 )
 
 const (
@@ -107,7 +106,7 @@ func (s *Store) addAndRemoveRepeats(request ptrace.Traces) {
 }
 
 func (s *Store) partitionOf(id trace.TraceID) *partition {
-	if spans.InRoom(id) {
+	if tracing.InRoom(id) {
 		return &s.guests
 	}
 	return &s.lanes
@@ -136,7 +135,7 @@ func (p *partition) add(id trace.TraceID, span storedSpan) (repeat bool) {
 }
 
 func (t *storedTrace) add(span storedSpan, capacity int) (added int) {
-	if span.Name() == attr.PlaceOrder || span.Name() == attr.Audit {
+	if span.Name() == tracing.PlaceOrder || span.Name() == tracing.Audit {
 		capacity += reservedSpans
 	}
 	size := span.size()
@@ -146,7 +145,7 @@ func (t *storedTrace) add(span storedSpan, capacity int) (added int) {
 	}
 	t.spans = append(t.spans, span)
 	t.size += size
-	t.drawable = t.drawable || span.Name() != attr.Audit
+	t.drawable = t.drawable || span.Name() != tracing.Audit
 	return size
 }
 

@@ -17,7 +17,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/retrylab/retrylab/internal/shop"
-	"github.com/retrylab/retrylab/internal/tracing/attr"
+	"github.com/retrylab/retrylab/internal/tracing"
 )
 
 // span describes a span for a test. Times are in milliseconds.
@@ -67,14 +67,14 @@ func export(n int, spans ...span) ptrace.Traces {
 func work(first, last int) []span {
 	var spans []span
 	for id := first; id <= last; id++ {
-		spans = append(spans, span{id: id, parent: min(id-1, 1), service: shop.Orders, name: attr.Work})
+		spans = append(spans, span{id: id, parent: min(id-1, 1), service: shop.Orders, name: tracing.Work})
 	}
 	return spans
 }
 
 func audit() span {
 	return span{
-		id: 99_999, parent: 1, service: shop.Loadgen, name: attr.Audit, from: 9000, to: 9001,
+		id: 99_999, parent: 1, service: shop.Loadgen, name: tracing.Audit, from: 9000, to: 9001,
 		attributes: map[string]any{"audit.finding": "duplicate"},
 	}
 }
@@ -122,9 +122,9 @@ func TestAnAuditAloneIsNoTrace(t *testing.T) {
 func TestAHugeTraceIsCutButKeepsItsRootAndAudit(t *testing.T) {
 	store := NewStore(Options{})
 	store.add(export(1, work(2, MaxTraceSpans+101)...))
-	store.add(export(1, span{id: 1, name: attr.PlaceOrder}, audit()))
+	store.add(export(1, span{id: 1, name: tracing.PlaceOrder}, audit()))
 	w, _ := store.Waterfall(traceID(1))
-	if w.Cut != 100 || w.Whole() || w.Rows[0].Name != attr.PlaceOrder || len(w.Rows[len(w.Rows)-1].Findings) != 1 {
+	if w.Cut != 100 || w.Whole() || w.Rows[0].Name != tracing.PlaceOrder || len(w.Rows[len(w.Rows)-1].Findings) != 1 {
 		t.Errorf("cut %d, first row %q, findings %v", w.Cut, w.Rows[0].Name, w.Rows[len(w.Rows)-1].Findings)
 	}
 }

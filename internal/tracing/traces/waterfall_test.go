@@ -13,7 +13,7 @@ import (
 	"github.com/retrylab/retrylab/internal/fault"
 	"github.com/retrylab/retrylab/internal/report"
 	"github.com/retrylab/retrylab/internal/shop"
-	"github.com/retrylab/retrylab/internal/tracing/attr"
+	"github.com/retrylab/retrylab/internal/tracing"
 	"github.com/retrylab/retrylab/phase"
 	"github.com/retrylab/retrylab/retry"
 )
@@ -30,18 +30,18 @@ type values = map[string]any
 func lostResponse() []span {
 	timeout := values{"timeout.phase": "server", "timeout.clock": "phase", "timeout.limit_ms": 300, "tcp.all_acked": true}
 	return []span{
-		{1, 0, shop.Loadgen, attr.PlaceOrder, inner, 0, 410, values{"retrylab.belief": "confirmed", "retry.stop": "confirmed"}},
+		{1, 0, shop.Loadgen, tracing.PlaceOrder, inner, 0, 410, values{"retrylab.belief": "confirmed", "retry.stop": "confirmed"}},
 		{2, 1, shop.Loadgen, post, client, 0, 300, timeout},
 		{3, 2, shop.Loadgen, "pool-wait", inner, 0, 0, nil},
 		{4, 2, shop.Loadgen, "connect", inner, 0, 0, values{"connection.reused": true}},
 		{5, 2, shop.Loadgen, "server", inner, 0, 300, timeout},
 		{6, 2, shop.Gateway, post, server, 0, 301, values{"retrylab.lane": "a", "cancel.cause": "caller-left"}},
 		{7, 6, shop.Orders, post, server, 1, 302, values{"fault.kind": "drop-response"}},
-		{8, 7, shop.Orders, attr.CreateOrder, inner, 2, 4, values{"order.id": "O204"}},
+		{8, 7, shop.Orders, tracing.CreateOrder, inner, 2, 4, values{"order.id": "O204"}},
 		{9, 1, shop.Loadgen, "backoff", inner, 300, 400, nil},
 		{10, 1, shop.Loadgen, post, client, 400, 410, values{"http.response.status_code": 200}},
-		{11, 10, shop.Orders, attr.ReplayOrder, inner, 402, 403, values{"order.id": "O204"}},
-		{12, 10, shop.Payments, attr.CreateCharge, inner, 404, 405, values{"charge.id": "C7"}},
+		{11, 10, shop.Orders, tracing.ReplayOrder, inner, 402, 403, values{"order.id": "O204"}},
+		{12, 10, shop.Payments, tracing.CreateCharge, inner, 404, 405, values{"charge.id": "C7"}},
 	}
 }
 
@@ -91,7 +91,7 @@ func TestAnAttemptThatTimedOutShowsTheOrderThatItCreated(t *testing.T) {
 }
 
 func TestACommitThatStoredNothingIsNoEffect(t *testing.T) {
-	if row := waterfallOf(t, span{id: 1, name: attr.CreateOrder}).Rows[0]; len(row.Orders) != 0 {
+	if row := waterfallOf(t, span{id: 1, name: tracing.CreateOrder}).Rows[0]; len(row.Orders) != 0 {
 		t.Errorf("orders = %v", row.Orders)
 	}
 }
@@ -117,13 +117,13 @@ func TestOnlyAMissingSpanOfOursMakesATraceIncomplete(t *testing.T) {
 
 func TestARecoverysChargeIsNotTheAttemptsDoing(t *testing.T) {
 	w := waterfallOf(t, append(lostResponse(), audit(),
-		span{20, 8, shop.Orders, attr.RecoverOrder, inner, 5000, 5010, nil},
-		span{21, 20, shop.Payments, attr.CreateCharge, inner, 5001, 5002, values{"charge.id": "C9"}})...)
+		span{20, 8, shop.Orders, tracing.RecoverOrder, inner, 5000, 5010, nil},
+		span{21, 20, shop.Payments, tracing.CreateCharge, inner, 5001, 5002, values{"charge.id": "C9"}})...)
 	recovery := w.Rows[len(w.Rows)-3]
 	if len(w.Rows[1].Charges) != 0 || w.Duration != 410*time.Millisecond {
 		t.Errorf("the first attempt has %v, on an axis of %v", w.Rows[1].Charges, w.Duration)
 	}
-	if recovery.Name != attr.RecoverOrder || recovery.Depth != 1 || !recovery.Late || len(recovery.Charges) != 1 {
+	if recovery.Name != tracing.RecoverOrder || recovery.Depth != 1 || !recovery.Late || len(recovery.Charges) != 1 {
 		t.Errorf("recovery = %+v", recovery)
 	}
 }

@@ -1,5 +1,4 @@
-// Package spans makes the spans of servers and clients, with otelhttp and the OpenTelemetry API.
-package spans
+package tracing
 
 import (
 	"context"

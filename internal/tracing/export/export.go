@@ -1,10 +1,10 @@
-// Package telemetry sets up a process's OpenTelemetry pipeline. The parts are the stock ones:
+// Package export sets up a process's OpenTelemetry pipeline. The parts are the stock ones:
 //
 //	tracer provider → batch processor → OTLP exporter
 //
 // There is a processor and an exporter for the lab, and another pair for the user's own endpoint.
 // The one addition is a count of the spans that do not arrive, which the SDK keeps to itself.
-package telemetry
+package export
 
 import (
 	"cmp"

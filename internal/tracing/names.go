@@ -1,6 +1,6 @@
-// Package attr names the spans and attributes that retrylab adds to OpenTelemetry's own.
-// Those of the phases and their timeouts belong to package phase.
-package attr
+// Package tracing names the spans and attributes that retrylab adds to those of OpenTelemetry, and
+// makes spans with otelhttp. Those of the phases and their timeouts belong to package phase.
+package tracing
 
 import "go.opentelemetry.io/otel/attribute"
 
