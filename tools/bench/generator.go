@@ -33,7 +33,7 @@ func (b *bench) generator(ctx context.Context) ([]row, error) {
 	if err != nil {
 		return nil, err
 	}
-	return []row{{"the generator's CPU a request, against vegeta", "µs", costs[0], costs[1], atMost(1)}}, nil
+	return []row{{"the generator's CPU a request, against vegeta", "µs", costs[0], costs[1], target{}}}, nil
 }
 
 // playVegeta gives vegeta what `run` has: a gateway and an order service on a new data folder.

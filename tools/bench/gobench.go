@@ -20,14 +20,14 @@ type results parse.Set
 
 // goBench runs the benchmarks that match pattern in turn, where -count would run one many times
 // before the next.
-func (b *bench) goBench(ctx context.Context, pkg, pattern, benchtime string, turns int) (results, error) {
+func (b *bench) goBench(ctx context.Context, pkg, pattern, benchtime string, turns int, flags ...string) (results, error) {
 	program := filepath.Join(b.dir, "benchmarks")
 	if _, err := execute(command(ctx, "go", "test", "-C", filepath.Join(repository, pkg), "-c", "-o", program)); err != nil {
 		return nil, err
 	}
 	var output bytes.Buffer
 	for range turns {
-		o, err := execute(command(ctx, program, "-test.run=^$", "-test.bench="+pattern, "-test.benchtime="+benchtime))
+		o, err := execute(command(ctx, program, append(flags, "-test.run=^$", "-test.bench="+pattern, "-test.benchtime="+benchtime)...))
 		if err != nil {
 			return nil, err
 		}
@@ -68,7 +68,8 @@ func (r results) of(m measure, name string) (s samples) {
 }
 
 func (b *bench) phase(ctx context.Context) (rows []row, err error) {
-	r, err := b.goBench(ctx, thisPackage, "^BenchmarkPhase$", "100ms", 41)
+	// On two cores, waking the other one costs more than all that is measured here, and varies as much.
+	r, err := b.goBench(ctx, thisPackage, "^BenchmarkPhase$", "100ms", 21, "-test.cpu=1")
 	if err != nil {
 		return nil, err
 	}

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -39,6 +40,7 @@ func (b *bench) scenario(l load) (string, error) {
 type played struct {
 	outcome
 	Confirmed, SpansDropped int
+	Spoiled                 bool
 	// Lag and Latency are in milliseconds from the schedule, at the 99th percentile of the worst lane.
 	Lag, Latency float64
 }
@@ -49,10 +51,12 @@ func (b *bench) play(ctx context.Context, l load, flags ...string) (p played, er
 	if err != nil {
 		return p, err
 	}
-	if p.outcome, err = execute(command(ctx, b.retrylab, append([]string{"run", path, "--json"}, flags...)...)); err != nil {
+	p.outcome, err = execute(command(ctx, b.retrylab, append([]string{"run", path, "--json"}, flags...)...))
+	if err != nil && len(p.output) == 0 { // a round that was too much for the machine still has a report
 		return p, err
 	}
 	var r struct {
+		Passed       bool
 		SpansDropped int `json:"spans_dropped"`
 		Lanes        []struct {
 			Belief  report.Beliefs
@@ -62,7 +66,7 @@ func (b *bench) play(ctx context.Context, l load, flags ...string) (p played, er
 		}
 	}
 	err = json.Unmarshal(p.output, &r)
-	p.SpansDropped = r.SpansDropped
+	p.SpansDropped, p.Spoiled = r.SpansDropped, !r.Passed
 	for _, lane := range r.Lanes {
 		p.Confirmed += lane.Belief.Confirmed - lane.Lost
 		p.Lag, p.Latency = max(p.Lag, lane.Lag.P99), max(p.Latency, lane.Latency.P99)
@@ -80,6 +84,9 @@ func (b *bench) playWhole(ctx context.Context, l load, flags ...string) (played,
 }
 
 func (p played) whole(l load) error {
+	if p.Spoiled {
+		return errors.New("the machine spoiled the round")
+	}
 	if p.Confirmed < l.intents() || p.SpansDropped > 0 {
 		return fmt.Errorf("%d of %d orders were confirmed, and %d spans dropped", p.Confirmed, l.intents(), p.SpansDropped)
 	}

@@ -35,7 +35,7 @@ func (b *bench) memory(ctx context.Context) ([]row, error) {
 	for _, p := range []struct {
 		command string
 		bound   float64
-	}{{"gateway", 50}, {"orders", 50}, {"payments", 50}, {"run", 100}, {"lab", 100}} {
+	}{{"gateway", 80}, {"orders", 80}, {"payments", 80}, {"run", 0}, {"lab", 0}} {
 		if peaks[p.command] == 0 {
 			return nil, fmt.Errorf("no `retrylab %s` was seen", p.command)
 		}

@@ -5,19 +5,24 @@ import (
 	"fmt"
 	"log"
 	"math"
+	"path/filepath"
 	"slices"
 	"time"
 )
 
 const (
 	rateTurns = 3
-	holdTime  = 20 * time.Second
-	probeTime = 3 * time.Second
+	holdTime  = 10 * time.Second
+	probeTime = 2 * time.Second
 	// A rate is held if every order is confirmed, no span is dropped, and these hold at the 99th
 	// percentile. The first is where the report warns.
 	maxLagMs, maxLatencyMs = 100, 250
 	// step is the distance between two rates that the search tells apart.
 	step = 1.05
+	// nearby is how far a turn's rate may be from that of the turn before.
+	nearby = 1.4
+	// baselineCommit has its own span exporter and heap tuning. The ratios to it are what stock parts cost.
+	baselineCommit = "756db40"
 	// scenarioLimit is the most intents a second that a scenario may have.
 	scenarioLimit = 20_000
 	lowestRate    = 1000
@@ -35,16 +40,20 @@ type search struct {
 }
 
 func (b *bench) rate(ctx context.Context) ([]row, error) {
-	product := func(sample string) func(load) (played, error) {
-		return func(l load) (played, error) { return b.play(ctx, l, "--sample="+sample) }
+	earlier, err := b.buildAt(ctx, baselineCommit)
+	if err != nil {
+		return nil, err
+	}
+	product := func(b *bench, name, sample string) *search {
+		return &search{name: name, ceiling: scenarioLimit, play: func(l load) (played, error) { return b.play(ctx, l, "--sample="+sample) }}
 	}
 	bare := &search{name: "the bare chain", ceiling: 80_000, play: func(l load) (played, error) { return playBare(ctx, l) }}
-	untraced := &search{name: "no trace", ceiling: scenarioLimit, play: product("0")}
-	traced := &search{name: "every trace", ceiling: scenarioLimit, play: product("1")}
-	searches := []*search{bare, untraced, traced}
+	untraced, untracedBefore := product(b, "no trace", "0"), product(earlier, "no trace at "+baselineCommit, "0")
+	traced, tracedBefore := product(b, "every trace", "1"), product(earlier, "every trace at "+baselineCommit, "1")
+	searches := []*search{bare, untraced, untracedBefore, traced, tracedBefore}
 	for turn := 1; turn <= rateTurns; turn++ {
 		for _, s := range searches {
-			s.low, s.high = lowestRate, s.ceiling
+			s.restart()
 		}
 		for pending := slices.Clone(searches); len(pending) > 0; {
 			for _, s := range pending {
@@ -55,12 +64,40 @@ func (b *bench) rate(ctx context.Context) ([]row, error) {
 			pending = slices.DeleteFunc(pending, func(s *search) bool { return len(s.rates) == turn })
 		}
 	}
+	const cpu = "  CPU a request at those rates, all processes"
 	return []row{
-		{"rate held for 20 s, against the bare chain", "/s", untraced.rates, bare.rates, atLeast(0.5)},
-		{"  CPU a request at those rates, all processes", "µs", untraced.cpu, bare.cpu, target{}},
-		{"rate held with every trace, against none", "/s", traced.rates, untraced.rates, atLeast(0.7)},
-		{"  CPU a request at those rates, all processes", "µs", traced.cpu, untraced.cpu, target{}},
+		{"rate held with no trace, against " + baselineCommit, "/s", untraced.rates, untracedBefore.rates, atLeast(0.85)},
+		{cpu, "µs", untraced.cpu, untracedBefore.cpu, target{}},
+		{"rate held with every trace, against " + baselineCommit, "/s", traced.rates, tracedBefore.rates, atLeast(0.75)},
+		{cpu, "µs", traced.cpu, tracedBefore.cpu, target{}},
+		{"rate held with no trace, against the bare chain", "/s", untraced.rates, bare.rates, atLeast(0.5)},
+		{cpu, "µs", untraced.cpu, bare.cpu, target{}},
 	}, nil
+}
+
+// buildAt builds retrylab as it was at a commit of this repository.
+func (b *bench) buildAt(ctx context.Context, commit string) (*bench, error) {
+	source := filepath.Join(b.dir, commit)
+	earlier := &bench{dir: b.dir, retrylab: filepath.Join(source, "retrylab")}
+	for _, args := range [][]string{
+		{"git", "-C", repository, "archive", "--prefix", commit + "/", "-o", source + ".tar", commit},
+		{"tar", "-C", b.dir, "-xf", source + ".tar"},
+		{"go", "build", "-C", source, "-o", earlier.retrylab, "./cmd/retrylab"},
+	} {
+		if _, err := execute(command(ctx, args[0], args[1:]...)); err != nil {
+			return nil, err
+		}
+	}
+	return earlier, nil
+}
+
+// restart begins a turn. A later one searches around the rate of the one before.
+func (s *search) restart() {
+	s.low, s.high = lowestRate, s.ceiling
+	if len(s.rates) > 0 {
+		last := s.rates[len(s.rates)-1]
+		s.low, s.high = last/nearby, min(last*nearby, s.ceiling)
+	}
 }
 
 // advance makes the search's next trial.
