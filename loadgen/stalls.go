@@ -47,12 +47,16 @@ func worst(all []namedStall, matters func(namedStall) bool) (found namedStall, o
 // It returns "" if it could not have. shared are the rules of the whole round.
 func slownessIn(l *report.Lane, start time.Time, all []namedStall, shared []report.Expectation) string {
 	for _, limit := range firedLimits(l) {
-		cause, found := worst(all, func(d namedStall) bool {
-			// Three quarters, because a request waits in more places than the one that was measured.
-			return d.Length >= limit.slack(l)*3/4 && limit.firedNear(l, d.End.Sub(start), d.Length)
-		})
-		if found {
+		// Three quarters, because a request also waits in places that are not measured.
+		tooLong := limit.slack(l) * 3 / 4
+		near := func(d namedStall) bool { return limit.firedNear(l, d.End.Sub(start), d.Length) }
+		if cause, found := worst(all, func(d namedStall) bool { return d.Length >= tooLong && near(d) }); found {
 			return fmt.Sprintf("%s, which could have made a %s timeout fire", cause, limit.length)
+		}
+		for _, last := range all {
+			if total := stalledBefore(last.End, limit.length, all); total >= tooLong && near(last) {
+				return fmt.Sprintf("short stalls added up to %s, which could have made a %s timeout fire", total.Round(10*time.Millisecond), limit.length)
+			}
 		}
 	}
 	if l.Timeouts.Client.Total()+l.Timeouts.Gateway.Total()+l.Timeouts.Orders.Total() > 0 && !asksForWaiting(l) {
@@ -66,6 +70,17 @@ func slownessIn(l *report.Lane, start time.Time, all []namedStall, shared []repo
 		return cause.String() + ", which could have made a rule on latency fail"
 	}
 	return ""
+}
+
+// stalledBefore adds up the stalls in the window that ends at a given time.
+func stalledBefore(end time.Time, window time.Duration, all []namedStall) time.Duration {
+	var inside []stall.Stall
+	for _, d := range all {
+		if d.End.After(end.Add(-window)) && !d.End.After(end) {
+			inside = append(inside, d.Stall)
+		}
+	}
+	return stall.Within(inside, end.Add(-window), end)
 }
 
 // firedLimit is one of a lane's limits that ended at least one request.

@@ -68,6 +68,22 @@ func TestAStallSpoilsALaneOnlyIfItCouldHaveCausedATimeout(t *testing.T) {
 	}
 }
 
+func TestShortStallsAddUpUnlessTheyAreOnePause(t *testing.T) {
+	const length = 300 * time.Millisecond
+	for apart, spoiled := range map[time.Duration]bool{0: false, length: true, time.Second: false} {
+		var all []namedStall
+		for i, what := range []string{"the gateway", "orders", "a write"} {
+			one := stalledFor(what, length)[0]
+			one.End = one.End.Add(-time.Duration(i) * apart)
+			all = append(all, one)
+		}
+		l := laneWithTimeouts(t, "client: {timeouts: {server: 1s}}, faults: [{at: orders, kind: drop-response, probability: 0.3}]", 10)
+		if got := slownessIn(l, time.Time{}, all, nil); strings.Contains(got, "added up to 900ms") != spoiled || (got != "") != spoiled {
+			t.Errorf("three stalls, %v apart: got %q", apart, got)
+		}
+	}
+}
+
 func TestAStallIsWeighedAgainstTheLimitsOfInnerHops(t *testing.T) {
 	l := laneWithTimeouts(t, "gateway: {timeouts: {server: 200ms}}, faults: [{at: orders, kind: drop-response}]")
 	l.Timeouts.Gateway.Server, l.TimeoutsByClock.Gateway.Phase = 1, 1

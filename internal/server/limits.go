@@ -92,11 +92,16 @@ func limitPages(next http.Handler) http.Handler {
 		if req := requestOf(r); r.Pattern == shop.ListOrders && !req.Claims.Auditor {
 			ctx, cancel := context.WithTimeout(r.Context(), pageWait)
 			defer cancel()
-			if req.round.pages.Acquire(ctx, 1) != nil {
+			switch err := req.round.pages.Acquire(ctx, 1); {
+			case err == nil:
+				defer req.round.pages.Release(1)
+			case req.callerLeft():
+				req.endAbortedSpan(0)
+				panic(http.ErrAbortHandler)
+			default:
 				refuse(w, r, tooMany("pages of orders being read"))
 				return
 			}
-			defer req.round.pages.Release(1)
 		}
 		next.ServeHTTP(w, r)
 	})

@@ -19,7 +19,7 @@ type Stall struct {
 	Length time.Duration `json:"length_ns"`
 }
 
-// Log keeps the longest stall of each second. When it is full, it keeps the longer of each two
+// Log keeps the longest of the stalls that end close together. When it is full, it keeps the longer of each two
 // neighbours. It is safe for concurrent use.
 type Log struct {
 	mu     sync.Mutex
@@ -43,7 +43,7 @@ func lateness(monotonic, wall time.Duration) time.Duration {
 func (l *Log) add(s Stall) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if last := len(l.stalls) - 1; last >= 0 && l.stalls[last].End.Unix() == s.End.Unix() {
+	if last := len(l.stalls) - 1; last >= 0 && l.stalls[last].End.Truncate(2*Shortest).Equal(s.End.Truncate(2*Shortest)) {
 		l.stalls[last] = longer(l.stalls[last], s)
 		return
 	}
@@ -68,4 +68,16 @@ func (l *Log) All() []Stall {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return slices.Clone(l.stalls)
+}
+
+// Within is the time in a window for which at least one of the stalls lasted. A pause of the whole
+// machine shows in every process, and counts once.
+func Within(stalls []Stall, from, to time.Time) (total time.Duration) {
+	start := func(s Stall) time.Time { return s.End.Add(-s.Length) }
+	for _, s := range slices.SortedFunc(slices.Values(stalls), func(a, b Stall) int { return start(a).Compare(start(b)) }) {
+		if part := min(s.Length, s.End.Sub(from)) - max(s.End.Sub(to), 0); part > 0 {
+			total, from = total+part, s.End
+		}
+	}
+	return total
 }
