@@ -68,7 +68,7 @@ func TestBrowserShowsTheReportsFigures(t *testing.T) {
 	}
 	for i, l := range r.Lanes {
 		var matrix []string
-		for _, held := range []report.Held{l.Matrix.Confirmed, l.Matrix.Failed, l.Matrix.Unknown} {
+		for _, held := range []report.ByOrders{l.Matrix.Confirmed, l.Matrix.Failed, l.Matrix.Unknown} {
 			matrix = append(matrix, strconv.Itoa(held.None), strconv.Itoa(held.One), strconv.Itoa(held.Several))
 		}
 		got := shown.Lanes[i]

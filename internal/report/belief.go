@@ -13,7 +13,7 @@ const (
 func AllBeliefs() []Belief { return []Belief{Confirmed, Failed, Unknown} }
 
 // ByBelief has a figure for each belief.
-type ByBelief[T int | Held] struct {
+type ByBelief[T int | ByOrders] struct {
 	Confirmed T `json:"confirmed"`
 	Failed    T `json:"failed"`
 	Unknown   T `json:"unknown"`
@@ -23,11 +23,11 @@ type (
 	// Beliefs counts intents by belief.
 	Beliefs = ByBelief[int]
 	// Matrix counts intents by belief and by what the ledger holds for them.
-	Matrix = ByBelief[Held]
+	Matrix = ByBelief[ByOrders]
 )
 
-// Held counts intents by how many orders the ledger holds for them.
-type Held struct {
+// ByOrders counts intents by how many orders the ledger holds for them.
+type ByOrders struct {
 	None    int `json:"none"`
 	One     int `json:"one"`
 	Several int `json:"several"`

@@ -39,7 +39,7 @@ type Lane interface {
 	OnCancel() lane.OnCancel
 	// Open prepares for the round's load.
 	Open(ctx context.Context) error
-	// Settle does the lane's last work of the round, once no request is in flight.
+	// Settle runs once, when the round is sealed and no request is in flight. Orders recovers pending payments in it.
 	Settle(ctx context.Context, claims *lane.Claims)
 	// Release gives up what the round stored.
 	Release(ctx context.Context, tenant string) error

@@ -8,7 +8,7 @@ import (
 
 func TestSummarySaysHowTheCustomersFared(t *testing.T) {
 	type m = report.Matrix
-	type held = report.Held
+	type held = report.ByOrders
 	for want, l := range map[string]report.Lane{
 		"1 customer has exactly one order and knows it. 99 customers have no order and know it.": {
 			Matrix: m{Confirmed: held{One: 1}, Failed: held{None: 99}},

@@ -54,7 +54,11 @@ func Serve(t *testing.T, process server.Process, handler http.Handler) Caller {
 	}
 	stopped := make(chan error)
 	go func() { stopped <- serve.Run(t.Context(), handler, process.Log, listener) }()
-	t.Cleanup(func() { <-stopped })
+	t.Cleanup(func() {
+		if err := <-stopped; err != nil {
+			t.Error(err)
+		}
+	})
 	claims := lane.Claims{Tenant: "round:test", LaneID: "test", Lane: "test", Expires: time.Now().Add(time.Hour), Services: lane.Defaults().Services}
 	return Caller{URL: "http://" + listener.Addr().String(), Claims: claims, t: t, signer: process.Signer}
 }
