@@ -44,6 +44,7 @@ type Store struct {
 	mu sync.Mutex
 	// The traces of a room of guests are kept apart, so that they and the rest cannot evict each other.
 	lanes, guests partition
+	pins          []*Pins
 }
 
 type partition struct {
@@ -168,8 +169,8 @@ func (s *Store) Waterfall(id trace.TraceID) (Waterfall, bool) {
 func (s *Store) find(id trace.TraceID) (storedTrace, bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	t, found := s.partitionOf(id).traces.Peek(id)
-	if !found {
+	t := s.lookUp(id)
+	if t == nil {
 		return storedTrace{}, false
 	}
 	return *t, t.drawable
