@@ -61,7 +61,7 @@ func (o Options) meaningOf(a Attempt) meaning {
 	switch class := a.Status / 100; {
 	case a.End == Unconnected:
 		return notNow
-	case class == 2 && (a.End == Answered || o.StatusConfirms):
+	case (class == 2 || a.Status == http.StatusFound || a.Status == http.StatusSeeOther) && (a.End == Answered || o.StatusConfirms):
 		return confirmed
 	case a.End != Answered, a.Status == http.StatusConflict && !a.Final:
 		return unknown
@@ -104,6 +104,9 @@ func (c Call) eachPair(visit func(earlier, later sent)) {
 		}
 	}
 }
+
+// Confirms reports a whole answer which says that the request had its effect.
+func (a Attempt) Confirms() bool { return Options{}.meaningOf(a) == confirmed }
 
 // RefusedForGood reports an answer after which a repeat of the same request cannot help.
 func (a Attempt) RefusedForGood() bool { return Options{}.meaningOf(a) == never }

@@ -2,6 +2,7 @@ package judge
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
@@ -26,26 +27,53 @@ type Body struct {
 
 const maxIDs = 16
 
-var idPattern = regexp.MustCompile(`^[\w.:+/=-]{16,}$`)
+var (
+	idPattern = regexp.MustCompile(`^[\w.:+/=-]{16,}$`)
+	// timePattern matches a date with a time of day, and seconds or their fractions since 1970.
+	timePattern = regexp.MustCompile(`^(\d{4}-\d\d-\d\d[T ]\d\d:\d\d.*|[12]\d{9}(\d{3}|\d{6}|\d{9}|\.\d+)?)$`)
+)
 
 // field is one value of a body. Values that share a name keep their order.
-type field struct{ name, value string }
+type field struct {
+	name, value string
+	number      string // as it was spelled, if the value is one
+}
+
+func (f field) isTime() bool { return timePattern.MatchString(cmp.Or(f.number, f.value)) }
 
 // ReadBody gives two bodies the same digest if they decode alike, as JSON, a form or multipart.
 // Any other body is compared byte for byte.
 func ReadBody(contentType string, content []byte) Body {
-	fields, err := decode(contentType, content)
-	if err != nil {
-		fields = []field{{"bytes", string(content)}}
-	}
-	slices.SortStableFunc(fields, func(a, b field) int { return strings.Compare(a.name, b.name) })
+	fields := sortedFields(contentType, content)
 	body := Body{Digest: digest(fields...), Empty: len(content) == 0}
 	for _, f := range fields {
-		if len(body.IDs) < maxIDs && idPattern.MatchString(f.value) && strings.ContainsAny(f.value, "0123456789") {
+		if len(body.IDs) < maxIDs && idPattern.MatchString(f.value) && strings.ContainsAny(f.value, "0123456789") && !f.isTime() {
 			body.IDs = append(body.IDs, digest(f))
 		}
 	}
 	return body
+}
+
+// Fields has a digest of each value in a body, by a digest of its name. Times are left out, and so
+// is all but the start of a very long body. It tells whether two requests ask for the same thing.
+func Fields(contentType string, content []byte) map[string]string {
+	const most = 1000
+	digests := map[string]string{}
+	for _, f := range sortedFields(contentType, content) {
+		if name := digest(field{name: f.name}); len(digests) < most && !f.isTime() {
+			digests[name] = digest(field{name: digests[name], value: f.value})
+		}
+	}
+	return digests
+}
+
+func sortedFields(contentType string, content []byte) []field {
+	fields, err := decode(contentType, content)
+	if err != nil {
+		fields = []field{{name: "bytes", value: string(content)}}
+	}
+	slices.SortStableFunc(fields, func(a, b field) int { return strings.Compare(a.name, b.name) })
+	return fields
 }
 
 func (b Body) differs(other Body) bool {
@@ -53,7 +81,11 @@ func (b Body) differs(other Body) bool {
 }
 
 func digest(fields ...field) string {
-	return fmt.Sprintf("%.12x", sha256.Sum256(fmt.Appendf(nil, "%q", fields)))
+	var text []byte
+	for _, f := range fields {
+		text = fmt.Appendf(text, "%d:%s%d:%s", len(f.name), f.name, len(f.value), f.value)
+	}
+	return fmt.Sprintf("%.12x", sha256.Sum256(text))
 }
 
 func decode(contentType string, content []byte) ([]field, error) {
@@ -76,23 +108,23 @@ func decode(contentType string, content []byte) ([]field, error) {
 func jsonFields(fields []field, path string, value any) []field {
 	switch value := value.(type) {
 	case map[string]any:
-		fields = append(fields, field{path + " object", ""})
+		fields = append(fields, field{name: path + " object"})
 		for name, member := range value {
-			fields = jsonFields(fields, digest(field{path, name}), member)
+			fields = jsonFields(fields, digest(field{name: path, value: name}), member)
 		}
 	case []any:
-		fields = append(fields, field{path + " array", ""})
+		fields = append(fields, field{name: path + " array"})
 		for i, item := range value {
-			fields = jsonFields(fields, digest(field{path, fmt.Sprint(i)}), item)
+			fields = jsonFields(fields, digest(field{name: path, value: fmt.Sprint(i)}), item)
 		}
 	case json.Number:
 		text := value.String()
 		if number, _, err := big.ParseFloat(text, 10, 256, big.ToNearestEven); err == nil {
 			text = number.Text('p', 0) // 1200.0 is 1200
 		}
-		fields = append(fields, field{path + " number", "#" + text})
+		fields = append(fields, field{path + " number", "#" + text, value.String()})
 	default:
-		fields = append(fields, field{fmt.Sprintf("%s %T", path, value), fmt.Sprint(value)})
+		fields = append(fields, field{name: fmt.Sprintf("%s %T", path, value), value: fmt.Sprint(value)})
 	}
 	return fields
 }
@@ -101,7 +133,7 @@ func formFields(content string) (fields []field, err error) {
 	form, err := url.ParseQuery(content)
 	for name, values := range form {
 		for _, value := range values {
-			fields = append(fields, field{name, value})
+			fields = append(fields, field{name: name, value: value})
 		}
 	}
 	return fields, err
@@ -119,6 +151,6 @@ func partFields(parts *multipart.Reader) (fields []field, err error) {
 		if err != nil {
 			return nil, err
 		}
-		fields = append(fields, field{part.FormName() + "\n" + part.FileName(), string(content)})
+		fields = append(fields, field{name: part.FormName() + "\n" + part.FileName(), value: string(content)})
 	}
 }

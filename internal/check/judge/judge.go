@@ -119,6 +119,8 @@ type judgement struct {
 
 	// hedges means that the client was seen to begin an attempt while another was running.
 	hedges bool
+	// hedgeAfter is the shortest time after which it did so.
+	hedgeAfter time.Duration
 	// timeout is the shortest time after which it was seen to hang up and try again, or 0.
 	timeout time.Duration
 }

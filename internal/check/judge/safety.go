@@ -30,8 +30,8 @@ func (j *judgement) checkResends(calls []Call) {
 			var f Finding
 			switch {
 			case earlier.Key == "" && later.Key == "" && sharesID:
-				f = finding(UnsafeResend, Inconclusive, "A request was sent again with no known key, but with the same unique value in its body.",
-					"If that value is the key, name it with --key-path.")
+				f = finding(UnsafeResend, Inconclusive, "A request was sent again with no known key, but with the same unique value in it.",
+					"If that value is the key, name it with --key-path or --key-header.")
 			case known == unavailable:
 				f = finding(UnsafeResend, Warn, "After a 503, a second attempt was sent, with "+how+". A server can answer 503 when the work is done.", keepTheKey)
 			case known == unknown && lookedInVain(between):

@@ -27,7 +27,9 @@ func (j *judgement) learnHabits(calls []Call) {
 			earlier, later := sends[i-1], sends[i]
 			switch took, overlap := earlier.Ended-earlier.Began, earlier.Ended-later.Began; {
 			case overlap > transit, overlap > 0 && earlier.End == Answered: // a closed connection is noticed a little late
-				j.hedges = true
+				if after := later.Began - earlier.Began; !j.hedges || after < j.hedgeAfter {
+					j.hedges, j.hedgeAfter = true, after
+				}
 			case earlier.End == HungUp && took > transit && (j.timeout == 0 || took < j.timeout):
 				j.timeout = took
 			}
@@ -44,7 +46,7 @@ func (j *judgement) heard(earlier, later sent) bool {
 	case j.timeout > 0 && took > max(j.timeout-transit, j.timeout/2): // it may have given up as the answer left
 		return false
 	default: // a timer may have sent the later one while the answer was on its way
-		return gap >= transit || (took < prompt && !j.hedges)
+		return gap >= transit || (took < prompt && !j.hedges) || later.Began-earlier.Began < j.hedgeAfter/2
 	}
 }
 
@@ -142,32 +144,40 @@ func (j *judgement) checkBackoff(calls []Call) {
 	}
 }
 
-// checkJitter compares each call's waits with those of its first run that had any.
+// checkJitter compares the waits that followed the same failure of the same attempt, across runs.
+// A busy machine only ever makes a wait longer, so it goes by the shortest ones.
 func (j *judgement) checkJitter(calls []Call) {
 	const enough = 3 // fewer can agree by chance
-	first := map[int][]wait{}
-	var repeats []Call
-	compared, same := 0, 0
+	type occasion struct {
+		call, place, status int
+		end                 End
+	}
+	lengths, runs := map[occasion][]time.Duration{}, 0
+	occasionOf := func(c Call, w wait) occasion { return occasion{c.ID, w.after.place, w.after.Status, w.after.End} }
 	for _, c := range calls {
-		waits, before := j.waits(c), first[c.ID]
-		if len(before) == 0 {
-			first[c.ID] = waits
-		}
-		for i, w := range waits[:min(len(waits), len(before))] {
-			if max(w.length, before[i].length) < 5*prompt { // too short to tell jitter from noise
-				continue
-			}
-			compared++
-			if (w.length - before[i].length).Abs() <= prompt+w.length/100 {
-				same, repeats = same+1, append(repeats, c)
-			}
+		for _, w := range j.waits(c) {
+			o := occasionOf(c, w)
+			lengths[o] = append(lengths[o], w.length)
+			runs = max(runs, len(lengths[o]))
 		}
 	}
-	if j.tested[NoJitter] = compared >= enough; compared < enough || same < compared {
+	compared, same, varies := 0, true, false
+	for o, all := range lengths {
+		if slices.Sort(all); len(all) < runs || all[runs-1] < 5*prompt { // too few, or too short to tell jitter from noise
+			delete(lengths, o)
+			continue
+		}
+		most, half := all[runs-1-runs/5], all[runs/2]
+		compared, same, varies = compared+runs-1, same && most-all[0] <= prompt, varies || half-all[0] > prompt
+	}
+	if j.tested[NoJitter] = compared >= enough && (same || varies); compared < enough || !same {
 		return
 	}
-	for _, c := range repeats {
-		w := j.waits(c)[0]
-		j.find(finding(NoJitter, Warn, "The waits were the same in every run, so clients that fail together come back together.", backOff), c, w.after, w.before)
+	for _, c := range calls {
+		for _, w := range j.waits(c) {
+			if lengths[occasionOf(c, w)] != nil {
+				j.find(finding(NoJitter, Warn, "The waits were the same in every run, so clients that fail together come back together.", backOff), c, w.after, w.before)
+			}
+		}
 	}
 }
