@@ -2,6 +2,7 @@ package phase
 
 import (
 	"context"
+	"net"
 	"net/http"
 	"net/http/httptrace"
 	"sync"
@@ -41,11 +42,12 @@ type attempt struct {
 	cancelDial   func()        // nil until a dial begins
 	dialed       *conn         // the connection that this attempt opened
 	conn         *conn         // the connection in use
-	multiplexed  bool          // conn speaks HTTP/2
+	multiplexed  bool          // conn speaks HTTP/2 or HTTP/3
 	usedDialed   bool          // it used the connection that it opened
 	reused       bool          // it used only connections from the pool
 	resent       bool          // it wrote the request on an earlier connection too
 	ended        bool
+	loss         packetLoss // of conn, if the attempt is traced
 	err          *Error
 	evidence     *tcpEvidence // nil unless a traced attempt was stopped on a TCP socket
 }
@@ -96,9 +98,12 @@ func (a *attempt) copyRequest(req *http.Request) {
 	if isHTTPS(req) {
 		a.hooks.TLSHandshakeDone = a.handshakeDone
 	}
-	if a.transport.mayUseHTTP2 {
+	if a.transport.mayMultiplex {
 		a.hooks.WroteHeaders = func() { a.wroteHeaders.Store(true) }
 		a.hooks.GotFirstResponseByte = func() { a.answered.Store(true) }
+	}
+	if a.transport.protocol != nil {
+		a.hooks.ConnectStart = func(_, _ string) { a.enter(connect) }
 	}
 	ctx := context.WithValue(context.WithoutCancel(a.caller), attemptKey{}, a)
 	ctx, a.cancel = context.WithCancelCause(httptrace.WithClientTrace(ctx, &a.hooks))
@@ -138,13 +143,13 @@ func (a *attempt) advance(phase int, now time.Duration) {
 func (a *attempt) gotConn(info httptrace.GotConnInfo) {
 	c, multiplexed := a.transport.identify(info.Conn)
 	c.markReady()
-	if first := a.useConn(c, multiplexed); first && a.call.BeforeSend != nil {
+	if first := a.useConn(info.Conn, c, multiplexed); first && a.call.BeforeSend != nil {
 		a.call.BeforeSend(a.request.Header)
 	}
 }
 
 // useConn records the connection, and reports whether the first send begins.
-func (a *attempt) useConn(c *conn, multiplexed bool) bool {
+func (a *attempt) useConn(reported net.Conn, c *conn, multiplexed bool) bool {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	now, first := a.now(), a.conn == nil
@@ -161,6 +166,9 @@ func (a *attempt) useConn(c *conn, multiplexed bool) bool {
 	}
 	a.transport.pool.move(a.conn, c)
 	a.conn, a.multiplexed = c, multiplexed
+	if a.span != nil {
+		a.loss = watchLoss(reported, c, c == a.dialed)
+	}
 	a.wroteHeaders.Store(false)
 	a.wroteAll.Store(false)
 	a.advance(server, now)

@@ -17,6 +17,7 @@ func (a *attempt) end(now time.Duration, err *Error) {
 			a.evidence = a.conn.evidence(a.wroteAll.Load())
 		}
 	}
+	a.loss.stop()
 	a.transport.pool.leave(a.conn)
 	if a.stopWatching != nil {
 		a.stopWatching()

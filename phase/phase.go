@@ -18,7 +18,7 @@ type Phase string
 // The phases, in the order in which an attempt passes through them.
 const (
 	PoolWait Phase = "pool-wait" // waiting for a free connection, or for a place in the pool to open one
-	Connect  Phase = "connect"   // DNS, TCP, a proxy's tunnel and TLS; of zero length on a reused connection
+	Connect  Phase = "connect"   // DNS, TCP or QUIC, a proxy's tunnel and TLS; of zero length on a reused connection
 	Server   Phase = "server"    // sending the request, and waiting for the final headers
 	BodyRead Phase = "body-read" // from the headers to the end of the body
 )

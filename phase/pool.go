@@ -84,7 +84,7 @@ func (c *conn) Close() error {
 	return c.Conn.Close()
 }
 
-// identify finds the conn beneath what net/http reports, and whether it speaks HTTP/2.
+// identify finds the conn beneath what net/http reports, and whether it carries many requests at once.
 func (t *Transport) identify(reported net.Conn) (c *conn, multiplexed bool) {
 	c, ours := beneath[*conn](reported)
 	if !ours {
@@ -92,9 +92,9 @@ func (t *Transport) identify(reported net.Conn) (c *conn, multiplexed bool) {
 		return &conn{Conn: reported}, true
 	}
 	if secured, ok := reported.(*tls.Conn); ok {
-		return c, t.mayUseHTTP2 && secured.ConnectionState().NegotiatedProtocol == "h2"
+		return c, t.mayMultiplex && secured.ConnectionState().NegotiatedProtocol == "h2"
 	}
-	return c, t.config.HTTP2
+	return c, t.config.multiplexes()
 }
 
 // beneath unwraps c, as one does a [crypto/tls.Conn], until it finds a T.

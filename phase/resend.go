@@ -70,6 +70,9 @@ func (a *attempt) unprocessed(err error) bool {
 	if a.current != server || a.resent || a.answered.Load() {
 		return false
 	}
+	if protocol := a.transport.config.Protocol; protocol != nil {
+		return protocol.Unprocessed(err)
+	}
 	if reason, ok := strings.CutPrefix(err.Error(), "http2: Transport: cannot retry err ["); ok {
 		return strings.Contains(reason, "REFUSED_STREAM") || strings.Contains(reason, "graceful shutdown GOAWAY")
 	}

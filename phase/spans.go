@@ -45,6 +45,9 @@ func (a *attempt) recordSpans() {
 		passed.ending[0] = boundary
 		span.End(passed.ending[:]...)
 	}
+	if a.loss.counter != nil {
+		a.span.SetAttributes(attribute.Int("quic.packets_lost", a.loss.packets()))
+	}
 	if n, _ := a.caller.Value(resendKey{}).(int); n > 0 {
 		a.span.SetAttributes(attribute.Int("http.request.resend_count", n))
 	}

@@ -10,7 +10,7 @@ import (
 // streamsPerConn is the least that RFC 9113 recommends a server to allow.
 const streamsPerConn = 100
 
-// A streamLimiter bounds the HTTP/2 attempts to each host. Without it, net/http
+// A streamLimiter bounds the multiplexed attempts to each host. Without it, net/http
 // opens one more connection whenever all are full, whatever MaxConnsPerHost says.
 type streamLimiter struct {
 	mu    sync.Mutex

@@ -24,8 +24,8 @@ const (
 // proxy that the environment names, with no limit but that on connecting.
 type Config struct {
 	Limits Limits
-	// PoolSize bounds the connections to each host; 0 means 100. Over HTTP/2,
-	// 100 attempts for each of them may be under way, and further ones wait.
+	// PoolSize bounds the connections to each host; 0 means 100. Over HTTP/2 and
+	// HTTP/3, 100 attempts for each of them may be under way, and further ones wait.
 	PoolSize int
 	// PoolIdle is how long an unused connection is kept; 0 means 30 seconds.
 	PoolIdle time.Duration
@@ -33,12 +33,16 @@ type Config struct {
 	NoReuse bool
 	// HTTP2 selects HTTP/2: negotiated for https, by prior knowledge for http.
 	HTTP2 bool
+	// Protocol, if not nil, is spoken in place of HTTP/1.1 and HTTP/2. For HTTP/3
+	// it is h3.Protocol{}.
+	Protocol Protocol
 	// TLS configures https connections. It is copied.
 	TLS *tls.Config
 	// Dial opens a connection; nil means a [net.Dialer]. Its context holds the
 	// request's values and ends at the Connect limit, or when the attempt fails
 	// while it waits for the dial. For TCP evidence on spans, the connection must
 	// be a [syscall.Conn], or lead to one through a method NetConn() net.Conn.
+	// For HTTP/3 the network is UDP.
 	Dial func(ctx context.Context, network, addr string) (net.Conn, error)
 	// TracerProvider makes the phase spans; nil means that of the span in the
 	// request's context. Without a sampled span there, none are made.
@@ -49,17 +53,20 @@ type Config struct {
 	Wrap func(*http.Transport) http.RoundTripper
 }
 
+func (c *Config) multiplexes() bool { return c.HTTP2 || c.Protocol != nil }
+
 // A Transport is an [http.RoundTripper] that times and limits each phase of an
 // attempt. It is safe for concurrent use.
 type Transport struct {
-	config      Config
-	base        *http.Transport
-	next        http.RoundTripper // base, or what Config.Wrap made of it
-	tracer      trace.Tracer      // nil unless Config has a provider
-	pool        poolCounts
-	warming     sync.Mutex
-	streams     streamLimiter
-	mayUseHTTP2 bool // by Config.HTTP2, or because Wrap turned it on
+	config       Config
+	base         *http.Transport
+	next         http.RoundTripper // base, or what Config.Wrap made of it
+	protocol     http.RoundTripper // the pool of Config.Protocol, or nil
+	tracer       trace.Tracer      // nil unless Config has a provider
+	pool         poolCounts
+	warming      sync.Mutex
+	streams      streamLimiter
+	mayMultiplex bool // by the Config, or because Wrap turned HTTP/2 on
 }
 
 // NewTransport returns a Transport with a connection pool of its own.
@@ -70,6 +77,7 @@ func NewTransport(config Config) *Transport {
 	if config.Dial == nil {
 		config.Dial = new(net.Dialer).DialContext
 	}
+	config.HTTP2 = config.HTTP2 && config.Protocol == nil
 	protocols := new(http.Protocols)
 	protocols.SetHTTP1(!config.HTTP2)
 	protocols.SetHTTP2(config.HTTP2)
@@ -94,12 +102,17 @@ func NewTransport(config Config) *Transport {
 		ExpectContinueTimeout: time.Second,
 		HTTP2:                 healthCheck(config.Limits),
 	}
+	if config.Protocol != nil {
+		t.protocol = config.Protocol.NewRoundTripper(t.base)
+		t.base.RegisterProtocol("https", t.protocol)
+		t.base.RegisterProtocol("http", t.protocol)
+	}
 	t.next = t.base
 	if config.Wrap != nil {
 		t.next = config.Wrap(t.base)
 	}
 	t.base.Proxy = beforeEachSend(t.base.Proxy)
-	t.mayUseHTTP2 = t.base.Protocols == nil || t.base.Protocols.HTTP2() || config.HTTP2
+	t.mayMultiplex = t.base.Protocols == nil || t.base.Protocols.HTTP2() || config.multiplexes()
 	if config.HTTP2 {
 		// Prior knowledge needs HTTP/1.1 off in Protocols, which also takes it out of the
 		// TLS offer. Clone makes net/http settle that offer now, so that it can be put back.
@@ -154,7 +167,7 @@ func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
 
 // send passes req on, and returns either an error or a response that has a Body.
 func (t *Transport) send(req *http.Request) (*http.Response, error) {
-	if t.config.HTTP2 && req.URL != nil {
+	if t.config.multiplexes() && req.URL != nil {
 		if err := t.streams.acquire(req.Context(), req.URL.Host, t.config.PoolSize); err != nil {
 			if req.Body != nil {
 				_ = req.Body.Close()
@@ -179,4 +192,7 @@ func (t *Transport) send(req *http.Request) (*http.Response, error) {
 func (t *Transport) CloseIdleConnections() {
 	t.base.CloseIdleConnections()
 	(&http.Client{Transport: t.next}).CloseIdleConnections()
+	if t.protocol != nil {
+		(&http.Client{Transport: t.protocol}).CloseIdleConnections()
+	}
 }

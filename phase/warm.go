@@ -13,11 +13,11 @@ import (
 
 // Warm fills the pool with n connections to url's host, by n overlapping GETs
 // of url, whatever their status. Idle connections count towards n, and n is cut
-// to the pool's size, to one for HTTP/2, and to none with NoReuse. Only ctx
-// and the default Connect limit bound it, and it makes no spans.
+// to the pool's size, to one for HTTP/2 and HTTP/3, and to none with NoReuse.
+// Only ctx and the default Connect limit bound it, and it makes no spans.
 func (t *Transport) Warm(ctx context.Context, url string, n int) error {
 	n = min(n, t.config.PoolSize)
-	if t.config.HTTP2 {
+	if t.config.multiplexes() {
 		n = min(n, 1)
 	}
 	if n <= 0 || t.config.NoReuse {
