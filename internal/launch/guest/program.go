@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/retrylab/retrylab/internal/launch/stack"
@@ -42,14 +43,29 @@ func (f Failure) Error() string { return f.Reason }
 // Find reports a program that is missing, before anything is started for it.
 func (p Program) Find() error {
 	_, err := exec.LookPath(p.Command[0])
-	if lookup, ok := errors.AsType[*exec.Error](err); ok {
-		return p.cannotStart(lookup.Err)
+	if err != nil {
+		return cannotStart("guest", p.Command[0], err)
 	}
-	return err
+	return nil
 }
 
-func (p Program) cannotStart(cause error) error {
-	return fmt.Errorf("the guest %q cannot be started: %w; give the program and each argument as a word of its own after --, such as: -- python3 client.py", p.Command[0], cause)
+// cannotStart names only the first word, since a whole command line in one argument may hold a secret.
+func cannotStart(role, program string, cause error) error {
+	for errors.Unwrap(cause) != nil {
+		cause = errors.Unwrap(cause)
+	}
+	if first, _, several := strings.Cut(program, " "); several {
+		program = first + " …"
+	}
+	return fmt.Errorf("the %s %q cannot be started: %w; give the program and each argument as a word of its own after --, such as: -- python3 client.py", role, program, cause)
+}
+
+// inGroup prepares a program in a process group of its own, all of which ends when ctx does.
+func inGroup(ctx context.Context, words []string, env ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, words[0], words[1:]...)
+	cmd.Env, cmd.SysProcAttr = append(os.Environ(), env...), stack.OwnGroup()
+	cmd.Cancel = func() error { return endGroup(cmd.Process) }
+	return cmd
 }
 
 // Run waits for the program, then ends all that it started. The error is a Failure, the cause of
@@ -58,13 +74,10 @@ func (p Program) Run(ctx context.Context, task Task) error {
 	hung := Failure{TimedOut: true, Reason: fmt.Sprintf("the guest was still running after %s and was ended; a lost reply never comes, so give each attempt a timeout, or raise --guest-timeout", p.Timeout)}
 	ctx, cancel := context.WithTimeoutCause(ctx, p.Timeout, hung)
 	defer cancel()
-	cmd := exec.CommandContext(ctx, p.Command[0], p.Command[1:]...)
-	cmd.Env = append(os.Environ(), "RETRYLAB_URL="+task.URL, "RETRYLAB_TOKEN="+task.Token, "RETRYLAB_COUNT="+strconv.Itoa(task.Count))
+	cmd := inGroup(ctx, p.Command, "RETRYLAB_URL="+task.URL, "RETRYLAB_TOKEN="+task.Token, "RETRYLAB_COUNT="+strconv.Itoa(task.Count))
 	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = p.Output, p.Output, outputLimit
-	cmd.SysProcAttr = stack.OwnGroup()
-	cmd.Cancel = func() error { return endGroup(cmd.Process) }
 	if err := cmd.Start(); err != nil {
-		return p.cannotStart(err)
+		return cannotStart("guest", p.Command[0], err)
 	}
 	defer endWithParent(cmd.Process)()
 	_ = cmd.Wait() // ProcessState says how it ended

@@ -1,0 +1,34 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+
+	"github.com/retrylab/retrylab/internal/check"
+	"github.com/retrylab/retrylab/internal/proxy"
+)
+
+// dependencyFlags describe the service that the code under test calls, for which a check stands in.
+type dependencyFlags struct {
+	Upstream string  `placeholder:"URL" help:"Forward to your own service or mock. Writes will reach it several times."`
+	Reply    string  `placeholder:"FILE" help:"With no upstream, the body of the 200 that answers every request (default: {})."`
+	Listen   address `placeholder:"ADDRESS" help:"A fixed loopback address, for a service that is set up to call it."`
+}
+
+// handler answers the calls that no fault stops. Its errors are ones of usage.
+func (f dependencyFlags) handler(allowRemote bool) (http.Handler, error) {
+	switch {
+	case f.Upstream != "" && f.Reply != "":
+		return nil, errors.New("give --upstream or --reply, not both")
+	case f.Upstream != "":
+		return proxy.NewUpstream(f.Upstream, allowRemote)
+	case f.Reply == "":
+		return proxy.Reply([]byte("{}")), nil
+	}
+	body, err := check.ReadFile(f.Reply)
+	if err != nil {
+		return nil, fmt.Errorf("--reply: %w", err)
+	}
+	return proxy.Reply([]byte(body)), nil
+}

@@ -1,0 +1,180 @@
+package command
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/retrylab/retrylab/internal/check/judge"
+	"github.com/retrylab/retrylab/internal/proxy"
+)
+
+const maxCalls = 10
+
+var (
+	// idSegment matches a part of a path that may differ from run to run.
+	idSegment = regexp.MustCompile(`[^/]*\d[^/]*`)
+	// signIn matches a request for a token, which is a POST and yet safe to repeat.
+	signIn = regexp.MustCompile(`(?i)/((access|refresh)?[_-]?token|refresh|log-?in|sign-?in|auth|authenticate)/?$`)
+)
+
+// request is what is kept of an exchange. It holds nothing that was sent but the masked path.
+type request struct {
+	judge.Attempt
+	method, path string
+	// route is the same for requests that differ only in the ids of their paths.
+	route   string
+	url     string // a digest
+	fields  map[string]string
+	writes  bool
+	matched bool // by --match
+
+	open          bool
+	answerBytes   int64
+	upstreamError string
+}
+
+func newRequest(e *proxy.Exchange, matched bool) *request {
+	return &request{
+		Attempt: judge.Attempt{Key: e.Key(), Body: e.Body()},
+		method:  e.Method, path: e.Path, route: e.Method + " " + idSegment.ReplaceAllString(e.Path, "*"),
+		url: e.URLDigest(), fields: e.Fields(), writes: e.Writes(), matched: matched, open: true,
+	}
+}
+
+func (q *request) name() string { return q.method + " " + q.path }
+
+// call is a route that is probed. The probes act on the first request that a run sends to it.
+type call struct {
+	name string
+	// operations are what the program sent to the route with no fault.
+	operations []*request
+	// usual counts the requests to each route with no fault.
+	usual map[string]int
+	runs  []*run
+}
+
+func (c *call) has(q *request) bool { return q.matched && q.route == c.operations[0].route }
+
+// runOf is nil for a probe that was not run.
+func (c *call) runOf(probe string) *run {
+	if i := slices.IndexFunc(c.runs, func(r *run) bool { return r.probe.name == probe }); i >= 0 {
+		return c.runs[i]
+	}
+	return nil
+}
+
+// operations leaves out the requests that were refused, such as for an old token, and the hedges.
+func operations(requests []*request) (kept []*request) {
+	for _, q := range requests {
+		hedge := slices.ContainsFunc(kept, func(earlier *request) bool { return sameKey(earlier, q) && q.Began < earlier.Ended })
+		if !hedge && q.Status > 0 && q.Status < http.StatusBadRequest {
+			kept = append(kept, q)
+		}
+	}
+	return kept
+}
+
+// chooseCalls reads the run with no fault. The notes name what will not be probed.
+func (c *Check) chooseCalls(baseline *run) (calls []*call, notes []string, err error) {
+	if err := c.checkBaseline(baseline); err != nil {
+		return nil, nil, err
+	}
+	usual, byRoute := map[string]int{}, map[string][]*request{}
+	var firsts []*request
+	for _, q := range baseline.requests {
+		if usual[q.route]++; q.matched {
+			if byRoute[q.route] = append(byRoute[q.route], q); len(byRoute[q.route]) == 1 {
+				firsts = append(firsts, q)
+			}
+		}
+	}
+	if len(firsts) == 0 {
+		return nil, nil, fmt.Errorf("--match %s fits none of the command's requests, such as %s", c.Matches, baseline.requests[0].name())
+	}
+	if len(c.Matches) == 0 {
+		firsts, notes = byDefault(firsts)
+	}
+	var refusal error
+	for _, first := range firsts {
+		if made := operations(byRoute[first.route]); len(made) > 0 {
+			calls = append(calls, &call{name: first.name(), operations: made, usual: usual})
+			continue
+		}
+		refusal = fmt.Errorf("%s got %s with no fault", first.name(), answerOf(first.Attempt))
+		notes = append(notes, refusal.Error()+", and was not probed.")
+	}
+	switch {
+	case len(calls) == 0:
+		return nil, nil, fmt.Errorf("%w, so there is nothing to probe; make it succeed first", refusal)
+	case len(calls) > maxCalls:
+		return nil, nil, fmt.Errorf("the command makes %d distinct calls, and at most %d are probed; choose some with --match", len(calls), maxCalls)
+	default:
+		return calls, notes, nil
+	}
+}
+
+// byDefault chooses each write but a sign-in, or else the first request.
+func byDefault(firsts []*request) (chosen []*request, notes []string) {
+	var reads, signIns []*request
+	for _, q := range firsts {
+		switch {
+		case !q.writes:
+			reads = append(reads, q)
+		case signIn.MatchString(q.path):
+			signIns = append(signIns, q)
+			notes = append(notes, q.name()+" looks like a sign-in, and was not probed. Name it with --match to probe it.")
+		default:
+			chosen = append(chosen, q)
+		}
+	}
+	switch {
+	case len(chosen) > 0:
+		return chosen, notes
+	case len(reads) > 0:
+		return reads[:1], notes
+	default:
+		return signIns[:1], notes[1:]
+	}
+}
+
+func (c *Check) checkBaseline(r *run) error {
+	broken := slices.IndexFunc(r.requests, func(q *request) bool { return q.upstreamError != "" })
+	switch {
+	case broken >= 0:
+		return fmt.Errorf("with no fault, the upstream failed at %s: %s", r.requests[broken].name(), r.requests[broken].upstreamError)
+	case len(r.requests) >= maxRequests:
+		return fmt.Errorf("with no fault, the command made %d requests and was ended; have it do one piece of work", maxRequests)
+	case r.failure != "":
+		return fmt.Errorf("with no fault, the command ended with %s after %s%s", r.failure, listRequests(r.requests), r.secrets.lastWords(r.stderr))
+	case r.cutAt > 0:
+		return fmt.Errorf("with no fault, the command was still at work after %s and %s; have it do one piece of work and exit, or raise --max-wait", c.MaxWait, listRequests(r.requests))
+	case len(r.requests) > 0:
+		return nil
+	case c.Listen != "":
+		return fmt.Errorf("no request came to %s; set your service up to call that address, and have the command make it do so", c.Listen)
+	default:
+		return errors.New("the command made no request; have it call the base URL in $RETRYLAB_URL, or write {url} in an argument")
+	}
+}
+
+func listRequests(requests []*request) string {
+	if len(requests) == 0 {
+		return "no request"
+	}
+	last := requests[len(requests)-1]
+	return fmt.Sprintf("request %d, %s, which got %s", len(requests), last.name(), answerOf(last.Attempt))
+}
+
+// resource is the first part of a path that is no prefix or version, such as orders in /api/v1/orders/7.
+func resource(path string) string {
+	for segment := range strings.SplitSeq(path, "/") {
+		if segment != "" && segment != "api" && !idSegment.MatchString(segment) {
+			return segment
+		}
+	}
+	return ""
+}
