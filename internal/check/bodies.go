@@ -62,7 +62,7 @@ func readBodies(opts Options, contentType string) (bodies, error) {
 }
 
 func readBody(path, contentType string) (string, error) {
-	text, err := readFile(path)
+	text, err := ReadFile(path)
 	if err != nil {
 		return "", err
 	}

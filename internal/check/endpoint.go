@@ -84,7 +84,7 @@ func onlyLoopback(_, address string, _ syscall.RawConn) error {
 }
 
 func readRoots(path string) (*x509.CertPool, error) {
-	text, err := readFile(path)
+	text, err := ReadFile(path)
 	if err != nil {
 		return nil, err
 	}

@@ -15,9 +15,9 @@ import (
 // maxBytes limits each file that is read, and each answer.
 const maxBytes = 1 << 20
 
-// readFile returns a file's text. A byte order mark is dropped, and UTF-16, which Windows
+// ReadFile returns a file's text. A byte order mark is dropped, and UTF-16, which Windows
 // PowerShell writes, becomes UTF-8.
-func readFile(path string) (string, error) {
+func ReadFile(path string) (string, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return "", err
@@ -58,7 +58,7 @@ func readHeaders(flag string, args []string) (http.Header, error) {
 }
 
 func addHeaderFile(header http.Header, path string) error {
-	text, err := readFile(path)
+	text, err := ReadFile(path)
 	if err != nil {
 		return err
 	}
