@@ -10,13 +10,13 @@ import (
 
 // Options are the flags of `retrylab check`, with their help.
 type Options struct {
-	URL string `arg:"" help:"The POST endpoint. The check makes real writes to it."`
+	URL string `kong:"-"`
 
 	BodyFile        string        `name:"body" placeholder:"FILE" help:"The body to send, JSON or a form (default: a small order for the gateway)."`
 	ChangedBodyFile string        `name:"changed-body" placeholder:"FILE" help:"A valid body that asks for something else (default: the body with its amount raised by 1)."`
 	Headers         []string      `name:"header" short:"H" sep:"none" placeholder:"HEADER" help:"'Name: value', or @FILE with a header a line. Repeatable."`
 	OtherUser       []string      `sep:"none" placeholder:"HEADER" help:"A second user's header, in the same forms. It replaces the -H of that name."`
-	KeyHeader       string        `default:"Idempotency-Key" help:"The header that carries the key."`
+	KeyHeader       string        `placeholder:"NAME" help:"The header that carries the key (default: Idempotency-Key; for a command, those of well-known APIs)."`
 	QuoteKey        bool          `help:"Put each key in double quotes, as the IETF draft does."`
 	IDPath          string        `name:"id-path" default:"id" help:"Where an answer holds its id, such as data.id."`
 	CountCmd        string        `placeholder:"COMMAND" help:"A shell command that prints the number of effects so far."`
