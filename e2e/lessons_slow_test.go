@@ -47,7 +47,7 @@ func remedies(lesson string) map[string]string {
 		"four-phases":            {"pool-wait": "connect", "connect": "server", "server": "body-read", "body-read": "pool-wait"},
 		"deadline-budget":        {"fresh-timeout": "one-deadline"},
 		"slow-drip":              {"idle-only": "deadline"},
-		"nested-deadlines":       {"not-propagated": "propagated", "innermost-first": "propagated"},
+		"nested-deadlines":       {"not-propagated": "propagated"},
 		"cancel-is-not-rollback": {"after-commit": "before-commit", "before-commit": "after-commit"},
 		"key-choices":            {"content-hash": "per-intent", "changed-order": "per-intent"},
 		"concurrent-duplicate":   {"none": "atomic-wait", "check-then-insert": "atomic-wait"},

@@ -1,14 +1,6 @@
 name: concurrent-duplicate
 title: The retry arrives while the first attempt is still at work
 story: |
-  An order takes 1 s of work, and each first attempt is held up for 1.5 s on its way in. The client
-  gives up on it after 2 s and retries under the same key, while the order service is still only
-  halfway through the first.
-
-  **Predict.** One store ignores keys. One looks for the key, does the work, and then stores the
-  order with its key. Two leave the decision to a unique constraint. Which of them sell a book
-  twice?
-
   **Look.** `check-then-insert` does no better than `none`: both attempts look for the key before
   either has committed, so both create an order. In `atomic-wait` the retry waits for the key and
   then replays the order. In `atomic-reject` it gets 409 `in-progress`, and comes back a second
@@ -50,3 +42,50 @@ lanes:
     expect:
       - duplicates == 0 && orders == intents
       - answers.in_progress > 0
+lesson:
+  chapter: Idempotency
+  place: 220
+  topic: Two attempts at once
+  setup: >
+    Each first attempt is held up for 1.5 s on its way in, and an order takes 1 s of work. The client gives up
+    after 2 s and retries with the same key, while the order service is still at work on the first attempt.
+  labels: {client: retries after 2 s with the same key, orders: 1 s of work for an order}
+  question: A server looks for the key, does the work, and then stores the order with its key. Is it safe from this retry?
+  answers:
+    - Yes, the retry finds the key
+    - Yes, the retry waits for the first attempt
+    - No, it makes a second order
+  correct: 3
+  picture: sequence
+  figures: [duplicates, replayed]
+  lanes:
+    none: {role: mistake, note: 'Ignores keys, so each attempt makes an order.'}
+    check-then-insert: {role: mistake, note: Both attempts look for the key before either has stored it.}
+    atomic-wait: {role: remedy, note: 'A unique key decides. The retry waits, and gets a replay.'}
+    atomic-reject: {role: remedy, note: 'A unique key decides. The retry gets 409, and comes back.'}
+  takeaway: Checking first is a race. Let a unique constraint decide, in the order's own transaction.
+  task:
+    lane: check-then-insert
+    text: Give every customer exactly one confirmed order.
+    controls:
+      - label: The store
+        setting: orders.idempotency
+        options: {check-then-insert: 'Checks, then inserts', key-after-order: Stores the key afterwards, atomic: Has a unique key}
+        cure: atomic
+      - label: Attempts
+        setting: client.attempts
+        options: {5: Five, 1: One}
+    goals:
+      No duplicates: duplicates == 0
+      Every customer is confirmed: belief.confirmed == intents
+  code:
+    wrong: |
+      SELECT * FROM keys WHERE key = ?;
+      -- not found, by both attempts
+      INSERT INTO orders ...;
+    right: |
+      BEGIN;
+      INSERT INTO keys ...; -- key is UNIQUE
+      -- on a conflict: roll back, and replay
+      INSERT INTO orders ...;
+      COMMIT;

@@ -1,13 +1,6 @@
 name: external-effect
 title: One order, two charges, or none
 story: |
-  The order service stores each order as `pending`, charges for it at another service, and marks it
-  paid. Payments is unwell: it refuses some calls, and on others it takes the money and drops the
-  connection. The order service tries twice. The customer does not try again.
-
-  **Predict.** The order store is atomic, and no lane will have a duplicate order. Can a customer
-  still pay twice? Can one get an order and never pay?
-
   **Look.** Compare `charges` with the 200 orders. With a fresh key for each call, some customers
   are charged twice. A key derived from the order's id ends that, but about a quarter of the orders
   are not marked as paid: most were charged, and some not. `recovery` repeats those charges after the load, under
@@ -18,7 +11,7 @@ story: |
   you mean to do, then do it under a key that can be derived again from what you committed, and have
   something come back for whatever is left unfinished.
 figures: [double_charges, unpaid, pending - unpaid]
-load: {rate: 50, duration: 4s}
+load: {rate: 100, duration: 2s}
 faults:
   - {at: payments, kind: status, status: 503, probability: 0.3}
   - {at: payments, kind: reset, probability: 0.3}
@@ -43,3 +36,53 @@ lanes:
       - pending == 0
       - charges == orders
       - recovery_calls > 0
+lesson:
+  chapter: Idempotency
+  place: 250
+  topic: Taking the payment
+  setup: >
+    The order service stores each order, charges for it at payments, and marks it as paid. Payments refuses
+    some calls, and on others it takes the money and drops the connection. The order service tries twice.
+  labels: {client: does not retry, orders: two attempts at payments, database: no duplicate orders}
+  question: The database makes sure that no order is stored twice. What can still go wrong with the money?
+  answers:
+    - Nothing
+    - A customer can pay twice
+    - A customer can get an order and never pay
+    - Both of those
+  correct: 4
+  picture: customers
+  figures: [double_charges, unpaid]
+  lanes:
+    fresh-key: {role: mistake, note: 'Each call to payments has a new key, so a retry can charge again.'}
+    derived-key: {role: mistake, note: 'The key comes from the order''s id, but nobody finishes a failed charge.'}
+    recovery: {role: remedy, note: Also finishes pending charges later. Those customers must still be told.}
+  takeaway: A transaction ends at its database. Derive the payment's key from the order, and come back for what is unfinished.
+  task:
+    lane: fresh-key
+    text: Charge every order exactly once.
+    controls:
+      - label: The payment's key
+        setting: orders.payment.key
+        options: {per-attempt: New for each call, derived: From the order's id}
+        cure: derived
+      - label: Attempts at payments
+        setting: orders.payment.attempts
+        options: {2: Two, 1: One, 3: Three}
+      - label: Finish pending orders later
+        setting: orders.payment.recover
+        options: {false: 'No', true: 'Yes'}
+        cure: true
+    goals:
+      Nobody pays twice: double_charges == 0
+      Every order is paid: pending == 0
+  code:
+    wrong: |
+      db.Insert(order)
+      retry(func() { charge(order, newKey()) })
+    right: |
+      db.Insert(order, "pending")
+      if charge(order, keyOf(order.ID)) == nil {
+          db.MarkPaid(order)
+      }
+      // A job repeats this for each pending order.

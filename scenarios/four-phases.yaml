@@ -1,12 +1,6 @@
 name: four-phases
 title: '"The network is slow" is four different faults'
 story: |
-  Four clients have the same limits, and all four report timeouts. One has too few connections,
-  one cannot connect, one waits on a stuck order service, and one gets its answer a byte at a time.
-
-  **Predict.** In which phase does each one time out: `pool-wait`, `connect`, `server` or
-  `body-read`? Which of them can be sure that a timed-out order was not placed?
-
   **Look.** Each lane's timeouts fall in one phase, and the waterfall marks it. Then compare what each
   client knows: the first two lanes say `failed`, the last two `unknown`. The ledger holds no order for
   the `server` lane and every order for the `body-read` lane, and neither client can tell.
@@ -52,3 +46,53 @@ lanes:
       - timeouts.client.body_read == intents
       - belief.unknown == intents
       - orders == intents
+lesson:
+  chapter: Timeouts
+  place: 120
+  topic: Four kinds of slow
+  setup: >
+    Four clients have the same limits, and all four report timeouts. One has too few connections, one cannot
+    connect, one waits on a stuck order service, and one gets its answer a byte at a time.
+  labels: {client: a limit on each phase of a request}
+  question: Which of the four clients can be sure that an order which timed out was not placed?
+  answers:
+    - All four
+    - The two that had no connection yet
+    - All but the one whose answer had begun
+    - None of them
+  correct: 2
+  picture: attempts
+  figures: [belief.failed, belief.unknown]
+  lanes:
+    pool-wait: {role: case, note: 'No free connection. Nothing was sent, so the failure is certain.'}
+    connect: {role: case, note: 'It never connects. Nothing was sent, so the failure is certain.'}
+    server: {role: case, note: 'Sent, and no answer. No order exists, but the client cannot know.'}
+    body-read: {role: case, note: 'The answer is too slow. Every order exists, but the client is not sure.'}
+  takeaway: Before there is a connection, a timeout is a certain failure. After that, the outcome is unknown.
+  task:
+    lane: pool-wait
+    text: This client times out in the pool-wait phase. Change the setting that this phase points to.
+    controls:
+      - label: Wait for the server
+        setting: client.timeouts.server
+        options: {2s: 2 s, 5s: 5 s}
+      - label: Connections in the pool
+        setting: client.pool.size
+        options: {1: '1', 2: '2', 20: '20'}
+        cure: 20
+      - label: Attempts
+        setting: client.attempts
+        options: {1: One, 2: Two}
+    goals:
+      Every customer is confirmed: belief.confirmed == intents
+  code:
+    wrong: |
+      // One limit says only "it was slow".
+      client := http.Client{Timeout: 3 * time.Second}
+    right: |
+      limits := phase.Limits{
+          PoolWait: 500 * time.Millisecond,
+          Connect:  500 * time.Millisecond,
+          Server:   2 * time.Second,
+          BodyRead: 500 * time.Millisecond,
+      }

@@ -1,11 +1,6 @@
 name: hidden-resend
 title: Your HTTP library retries without asking
 story: |
-  Neither client retries: both have `attempts: 1`. Both send an `Idempotency-Key`, which this order
-  service ignores. For three orders in ten, the connection is reset after the commit.
-
-  **Predict.** With one attempt for each customer, can the ledger hold a duplicate?
-
   **Look.** Compare the client's attempts with the arrivals at the gateway. In `go-default` there are
   more arrivals than attempts, and each extra one is a duplicate: the waterfall has one attempt with
   several requests beneath it. In `one-send` the counts are equal. It has more orphans, since a
@@ -38,3 +33,50 @@ lanes:
       - duplicates == 0
 expect:
   - lanes["go-default"].orphans < lanes["one-send"].orphans
+lesson:
+  chapter: Connections
+  place: 430
+  topic: One attempt
+  setup: >
+    The client uses Go's standard HTTP library, and has no retry loop. It sends an Idempotency-Key, which this order
+    service ignores. For three orders in ten, the connection is reset after the commit.
+  labels: {client: no retry loop, orders: ignores keys}
+  question: The client's code sends each order once. Can the ledger hold a duplicate?
+  answers: ['No, one attempt is one request', 'Yes, because TCP sends lost packets again', 'Yes, because the library sends it again']
+  correct: 3
+  picture: sequence
+  figures: [attempts, arrivals.gateway, duplicates]
+  lanes:
+    go-default: {role: mistake, note: 'When a reused connection dies, Go''s transport sends the request again, and tells nobody.'}
+    one-send: {role: remedy, note: 'One attempt is one request. Whether to retry is now your own decision.'}
+  takeaway: Your HTTP library may retry without asking. Find out when, and make the server idempotent anyway.
+  task:
+    lane: go-default
+    text: Confirm the customers, with no duplicates and no hidden requests.
+    controls:
+      - label: The library
+        setting: client.transport
+        options: {go-default: Resends by itself, retrylab: Sends once}
+        cure: retrylab
+      - label: Attempts
+        setting: client.attempts
+        options: {1: One, 4: Four}
+        cure: 4
+      - label: The server
+        setting: orders.idempotency
+        options: {none: Ignores keys, atomic: Honors keys}
+        cure: atomic
+    goals:
+      No hidden requests: arrivals.gateway == attempts
+      No duplicates: duplicates == 0
+      Most customers (90%) are confirmed: belief.confirmed >= 0.9 * intents
+  code:
+    wrong: |
+      req, _ := http.NewRequest("POST", url, body)
+      req.Header.Set("Idempotency-Key", key)
+      client.Do(req) // may send it several times
+    right: |
+      req, _ := http.NewRequest("POST", url, body)
+      req.Header.Set("Idempotency-Key", key)
+      req.GetBody = nil // so it cannot be resent
+      client.Do(req)

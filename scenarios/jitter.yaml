@@ -1,14 +1,6 @@
 name: jitter
 title: Clients that fail together retry together
 story: |
-  Twenty-four customers press the button in the same instant. The order service has three workers,
-  needs 200 ms for an order, and refuses whatever finds them busy. Every client retries until it is
-  served. `constant` always waits 800 ms. `exponential` begins there and doubles to 1.6 s, and
-  `full-jitter` waits a random time up to that.
-
-  **Predict.** Does exponential backoff save calls, compared with a constant wait? Does it save
-  time?
-
   **Look.** Without jitter the crowd stays a crowd: each wave has three winners, which makes
   24 + 21 + … + 3 = 108 calls. `exponential` saves none of them, and only spreads them over ten
   seconds in which the workers are mostly idle. The three jittered lanes need about 60, and under
@@ -45,5 +37,48 @@ lanes:
     client: {backoff: {kind: decorrelated-jitter}}
     expect: [belief.confirmed == intents]
 expect:
+  - lanes["exponential"].attempts > 0.8 * lanes["constant"].attempts
   - lanes["exponential"].attempts > 1.15 * lanes["full-jitter"].attempts
   - lanes["exponential"].latency_ms.p50 > 1.5 * lanes["full-jitter"].latency_ms.p50
+lesson:
+  chapter: Retries and load
+  place: 320
+  topic: A crowd at the door
+  setup: >
+    Twenty-four customers press the button in the same instant. The order service has three workers, and refuses
+    whoever finds them busy. Every client waits a while and retries, until it is served.
+  labels: {client: 24 at once, orders: 'three workers, 200 ms an order'}
+  question: Clients that always wait 800 ms are changed to double their wait. How many attempts does that save?
+  answers: [Almost none, About a third, More than half]
+  correct: 1
+  picture: attempts
+  figures: [attempts, latency_ms.p50]
+  lanes:
+    constant: {role: mistake, note: 'All wait alike, so they return as a wave.'}
+    exponential: {role: mistake, note: 'The same waves, only further apart.'}
+    full-jitter: {role: remedy, note: A random wait fills the gaps.}
+    equal-jitter: {role: remedy, note: Half of the wait is random.}
+    decorrelated: {role: remedy, note: 'Random, growing from the last wait.'}
+  takeaway: Backoff makes clients come less often, but still together. A random wait (jitter) spreads them out.
+  task:
+    lane: constant
+    text: Serve the whole crowd with fewer attempts, and sooner.
+    controls:
+      - label: The wait between attempts
+        setting: client.backoff.kind
+        options: {constant: Always the same, exponential: Doubles, full-jitter: 'Random, up to a limit that doubles'}
+        cure: full-jitter
+      - label: Attempts
+        setting: client.attempts
+        options: {100: Until served, 2: Two}
+    goals:
+      Every customer is confirmed: belief.confirmed == intents
+      At most 85 attempts: attempts <= 85
+      The median wait is under 2.2 s: latency_ms.p50 < 2200
+  code:
+    wrong: |
+      limit := min(longest, base<<retries)
+      time.Sleep(limit)
+    right: |
+      limit := min(longest, base<<retries)
+      time.Sleep(rand.N(limit))

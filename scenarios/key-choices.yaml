@@ -1,15 +1,6 @@
 name: key-choices
 title: A key names a purchase, not its contents
 story: |
-  About three purchases in ten are exactly like the one before: someone wants a second copy of the
-  same book. And three first replies in ten are lost to a reset connection, so the client retries.
-
-  One client hashes the order to make its key. One has a key for each purchase, but lets the customer
-  change the quantity before the retry. One has a key for each purchase and sends the same order.
-
-  **Predict.** A hash needs no storage and is the same on every retry. What can go wrong? And what
-  should the server answer when a key that it knows comes with another order?
-
   **Look.** Under `content-hash` every customer sees success, but the second copy is a replay of the
   first: those orders are `lost`. Under `changed-order` the retry gets 409 `key-reused` and the
   client rightly stops, leaving the first order as an orphan. Only `per-intent` has 100 orders that
@@ -43,3 +34,48 @@ lanes:
       - belief.confirmed == intents
       - orders == intents
       - lost == 0
+lesson:
+  chapter: Idempotency
+  place: 210
+  topic: Choosing a key
+  setup: >
+    Three purchases in ten are exactly like the one before: someone wants a second copy of the same book.
+    And three first replies in ten are lost, so the client retries.
+  labels: {client: 'three attempts, each with a key', database: orders and their keys}
+  question: A client uses a hash of the order as its key, so every retry has the same key. What happens?
+  answers:
+    - Every customer gets exactly one order
+    - Some are told yes, and get no order of their own
+    - Some get two orders
+  correct: 2
+  picture: customers
+  figures: [lost, orphans]
+  lanes:
+    content-hash: {role: mistake, note: 'A second purchase of the book has the same key, so it gets the first one''s answer.'}
+    changed-order: {role: mistake, note: 'The retry changes the quantity and gets 409. The first order stands, unconfirmed.'}
+    per-intent: {role: remedy, note: 'A random key for each purchase, and the same order in every retry.'}
+  takeaway: A key names one purchase, not its contents. Make it when the customer decides, and resend both unchanged.
+  task:
+    lane: content-hash
+    text: Give every purchase exactly one order.
+    controls:
+      - label: Key
+        setting: client.key
+        options: {content-hash: A hash of the order, per-attempt: Random for each attempt, per-intent: Random for each purchase}
+        cure: per-intent
+      - label: Attempts
+        setting: client.attempts
+        options: {3: Three, 1: One}
+    goals:
+      No lost orders: lost == 0
+      No duplicates: duplicates == 0
+      Every customer is confirmed: belief.confirmed == intents
+  code:
+    wrong: |
+      key := sha256(order)
+      sendWithRetries(order, key)
+    right: |
+      // When the customer presses Buy:
+      purchase := Purchase{order, randomKey()}
+      save(purchase)
+      sendWithRetries(purchase.Order, purchase.Key)

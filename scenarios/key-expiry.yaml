@@ -1,11 +1,6 @@
 name: key-expiry
 title: A key that has been forgotten is a new request
 story: |
-  The order service keeps a key for 1 s, and the client comes back after 2 s. Read that as a day's
-  retention and a phone that was offline for the weekend. Three first replies in ten are lost.
-
-  **Predict.** The client does everything right: the same key, the same order. Is its retry safe?
-
   **Look.** In `late-retry` every retry creates a second order. In `reconcile` the client first
   looks the order up by its own reference, finds it, and sends nothing. In `unique-reference` the
   server allows one order for each reference, and replays it although the key is gone.
@@ -41,3 +36,46 @@ lanes:
     expect:
       - duplicates == 0 && belief.confirmed == intents
       - replayed == faults[0].fired
+lesson:
+  chapter: Idempotency
+  place: 240
+  topic: A late retry
+  setup: >
+    Three first replies in ten are lost, and the client comes back after 2 s. The order service keeps a key
+    for 1 s. Read that as a key kept for a day, and a phone that was offline for the weekend.
+  labels: {client: retries after 2 s, database: keeps a key for 1 s}
+  question: The late retry has the same key and the same order. What does the server do with it?
+  answers: [It replays the first order, It refuses the expired key, It makes a second order]
+  correct: 3
+  picture: sequence
+  figures: [duplicates, belief.confirmed]
+  lanes:
+    late-retry: {role: mistake, note: 'The server has forgotten the key, so the retry looks like a new purchase.'}
+    reconcile: {role: trade-off, note: Looks the order up by its own reference first. That can miss one still on its way.}
+    unique-reference: {role: remedy, note: 'The server allows one order for each reference, and that never expires.'}
+  takeaway: A key protects only until it expires. After that, you need an id that lives as long as the order.
+  task:
+    lane: late-retry
+    text: Make the late retry safe.
+    controls:
+      - label: Keys are kept for
+        setting: orders.key-ttl
+        options: {1s: 1 s, 1500ms: 1.5 s}
+      - label: One order for each reference
+        setting: orders.unique-reference
+        options: {false: 'No', true: 'Yes'}
+        cure: true
+      - label: Attempts
+        setting: client.attempts
+        options: {2: Two, 1: One}
+    goals:
+      No duplicates: duplicates == 0
+      Every customer is confirmed: belief.confirmed == intents
+  code:
+    wrong: |
+      -- The only protection, gone after a day:
+      DELETE FROM keys WHERE expires < now();
+    right: |
+      -- This lives as long as the order:
+      CREATE UNIQUE INDEX one_order
+        ON orders (customer, reference);

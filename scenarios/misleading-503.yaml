@@ -1,13 +1,6 @@
 name: misleading-503
 title: A 503 can come after the commit
 story: |
-  The order API promises that 503 means "refused before any work". But a proxy in the path never
-  read that promise: for three first attempts in ten it passes the order on, loses the answer, and
-  says 503.
-
-  **Predict.** One client tells the customer that the order failed. One places it afresh, since
-  nothing happened. One retries under the same key. Which of them needed the 503 to be true?
-
   **Look.** `reports-failure` says `failed`, not `unknown`, and the ledger has an order for each
   of those customers. `places-afresh` has a duplicate for each 503. `keeps-key` has a replay for
   each, and nothing to explain.
@@ -38,3 +31,47 @@ lanes:
       - belief.confirmed == intents
       - duplicates == 0 && orphans == 0
       - replayed == faults[0].fired
+lesson:
+  chapter: Idempotency
+  place: 260
+  topic: An error from the server
+  setup: >
+    The order API promises that 503 means "refused before any work". The client reaches it through a gateway
+    that another team runs, and three first attempts in ten get a 503.
+  labels: {gateway: run by another team, orders: promises that 503 means no order}
+  question: A client gets a 503, and places the order afresh with a new key. Is that safe?
+  answers:
+    - Yes, a 503 means that nothing happened
+    - Yes, if it waits first
+    - No, the first order may exist
+  correct: 3
+  picture: sequence
+  figures: [orphans, duplicates]
+  lanes:
+    reports-failure: {role: mistake, note: 'Trusts the gateway''s 503 and reports a failure, but the order exists.'}
+    places-afresh: {role: mistake, note: 'Trusts the 503 and starts again with a new key, which orders twice.'}
+    keeps-key: {role: remedy, note: 'Retries with the same key, which is safe whether the 503 was true or not.'}
+  takeaway: Any proxy can write a 5xx after the service has committed. Keep the key until the service itself answers.
+  task:
+    lane: reports-failure
+    text: Give every customer exactly one order, and tell them the truth about it.
+    controls:
+      - label: After a 503
+        setting: client.attempts
+        options: {1: Report a failure, 3: Try again}
+        cure: 3
+      - label: Key
+        setting: client.key
+        options: {per-intent: One for each purchase, per-attempt: New for each attempt}
+    goals:
+      No order without a confirmation: orphans == 0
+      No duplicates: duplicates == 0
+  code:
+    wrong: |
+      if status == 503 { // "nothing happened"
+          send(order, newKey())
+      }
+    right: |
+      if status >= 500 { // whoever wrote it
+          send(order, key)
+      }

@@ -1,46 +1,80 @@
 name: nested-deadlines
 title: Inner limits fire first, and a deadline must travel
 story: |
-  In `innermost-first` the payment service hangs. Each caller allows a little more than the one
-  beneath it: the payment 2 s, orders 4 s, the gateway 5 s and the client 6 s.
+  **Look.** In `not-propagated` the service works on for 2 s for each customer who has left, and then commits
+  an order that nobody will hear of. In `propagated` the client sends `Request-Timeout-Ms`, the service stops
+  when the client does, and the ledger stays empty. In `innermost-first` the order service allows itself only
+  500 ms, so the client gets a prompt 504 in place of its own timeout.
 
-  In the other two lanes an order takes 3 s of work that a hang-up does not interrupt, and the
-  client waits only 1 s. One client says so in `Request-Timeout-Ms`, and one does not.
-
-  **Predict.** Which of the four limits fires in the first lane, and what does the client get? In
-  the other two, what does the order service do after the client has left?
-
-  **Look.** In `innermost-first` only the order service times out, after 2 s, and the client gets
-  a prompt 504 that names its pending order. In `not-propagated` the service works on for 2 s for
-  each customer who has left, and then commits an order that nobody will hear of. In `propagated`
-  it stops when the client does, and the ledger stays empty.
-
-  **Explain.** Let limits shrink on the way in: then the caller nearest to the trouble notices it
-  first, and the others still have time to pass on what it found. But a service cannot guess how
-  long its caller will wait. Send what is left of the deadline with every request, and let each hop
-  take the lesser of that and its own.
+  **Explain.** A service cannot guess how long its caller will wait. Send what is left of the deadline with
+  every request, and let each hop take the lesser of that and its own. Let limits shrink on the way in: then
+  the service nearest to the trouble notices it first, and the others still have time to pass on what it found.
 figures: [wasted_ms.orders, orphans, latency_ms.p50]
-load: {rate: 5, duration: 2s}
+load: {rate: 10, duration: 1s}
+defaults:
+  client: {deadline: 1s}
+  orders: {work: 3s, on-cancel: finish}
 lanes:
-  - name: innermost-first
-    client: {deadline: 6s}
-    gateway: {deadline: 5s}
-    orders: {deadline: 4s, payment: {deadline: 2s}}
-    payments: {work: 10s}
-    expect:
-      - timeouts.orders.server == intents
-      - timeouts.client.server + timeouts.gateway.server == 0
-      - answers.doubtful == intents
-      - 2000 <= latency_ms.p50 < 4000
   - name: not-propagated
-    client: {deadline: 1s, propagate: false}
-    orders: {work: 3s, on-cancel: finish}
+    client: {propagate: false}
     expect:
       - wasted_ms.orders > 1500 * intents
       - orphans == intents
   - name: propagated
-    client: {deadline: 1s, propagate: true}
-    orders: {work: 3s, on-cancel: finish}
     expect:
       - wasted_ms.orders < 500 * intents
       - orders == 0
+  - name: innermost-first
+    gateway: {deadline: 900ms}
+    orders: {deadline: 500ms}
+    expect:
+      - answers.doubtful == intents
+      - timeouts.client.server == 0
+      - orders == 0
+lesson:
+  chapter: Timeouts
+  place: 150
+  topic: After the client has left
+  setup: >
+    Today an order takes 3 s of work, and the order service does not notice when its caller hangs up.
+    The client waits 1 s, and then leaves.
+  labels: {client: deadline 1 s, gateway: deadline 5 s, orders: 'deadline 4 s, work 3 s'}
+  question: The client's deadline fires after 1 s. If that is all it does, what becomes of the order?
+  answers:
+    - The service stops, and there is no order
+    - The service works on, and commits the order
+    - The service works on, and then rolls back
+  correct: 2
+  picture: sequence
+  figures: [orphans, wasted_ms.orders]
+  lanes:
+    not-propagated: {role: mistake, note: Orders does not know the deadline. It commits for a customer who has left.}
+    propagated: {role: remedy, note: 'The request says how much time is left, so orders stops when the client does.'}
+    innermost-first: {role: remedy, note: 'Orders has the shortest limit. It stops first, and its answer reaches the client.'}
+  takeaway: Send the time that is left with every request, and let the limits shrink on the way in.
+  task:
+    lane: not-propagated
+    text: Stop the order service from working for customers who have left.
+    controls:
+      - label: The client's deadline
+        setting: client.deadline
+        options: {1s: 1 s, 2s: 2 s}
+      - label: The gateway's deadline
+        setting: gateway.deadline
+        options: {5s: 5 s, 10s: 10 s}
+      - label: The client sends its deadline
+        setting: client.propagate
+        options: {false: 'No', true: 'Yes'}
+        cure: true
+    goals:
+      No order without a confirmation: orphans == 0
+      Almost no wasted work: wasted_ms.orders < 500 * intents
+  code:
+    wrong: |
+      // Only this process knows the deadline.
+      client.Do(req.WithContext(ctx))
+    right: |
+      deadline, _ := ctx.Deadline()
+      left := time.Until(deadline).Milliseconds()
+      req.Header.Set("Request-Timeout-Ms", fmt.Sprint(left))
+      client.Do(req.WithContext(ctx))

@@ -1,12 +1,6 @@
 name: not-retryable
 title: A wrong request does not improve on repetition
 story: |
-  About three orders in ten are invalid and get 422, and the seventh customer is forbidden with
-  403. Besides that, one first attempt in five meets a passing 503. Both clients have five attempts.
-
-  **Predict.** One client retries every failure, and one only those that can pass. How many more
-  orders does the persistent one get?
-
   **Look.** None: both lanes confirm the same customers, and both get over the 503s. `everything`
   sends each hopeless order five times, and keeps its customer waiting 1.5 s for the refusal that
   it had at the start.
@@ -39,3 +33,43 @@ lanes:
 expect:
   - lanes["everything"].belief.confirmed == lanes["transient"].belief.confirmed
   - lanes["everything"].attempts > lanes["transient"].attempts
+lesson:
+  chapter: Retries and load
+  place: 340
+  topic: Which errors to retry
+  setup: >
+    Three orders in ten are invalid and get 422, and one customer is forbidden with 403. Besides that, one first
+    attempt in five meets a passing 503. Each client has five attempts.
+  labels: {client: five attempts, orders: answers 422 to an invalid order}
+  question: One client retries only the 503, and another retries every error. How many more orders does the second get?
+  answers: [None, A few more, About a third more]
+  correct: 1
+  picture: attempts
+  figures: [belief.confirmed, attempts]
+  lanes:
+    everything: {role: mistake, note: 'Sends each hopeless order five times, and keeps its customer waiting for the same refusal.'}
+    transient: {role: remedy, note: 'Retries only errors that can pass. It gets the same orders, and the rest hear at once.'}
+  takeaway: Some errors describe the moment, and others the request. Retry only the first kind.
+  task:
+    lane: everything
+    text: Get over every passing 503, and send no hopeless order twice.
+    controls:
+      - label: Retry
+        setting: client.retry-on
+        options: {everything: Every error, timeout: Only timeouts, transient: Errors that can pass}
+        cure: transient
+      - label: Attempts
+        setting: client.attempts
+        options: {5: Five, 2: Two, 1: One}
+    goals:
+      Only hopeless orders fail, and each is refused once: answers.rejected == belief.failed && stops.not_retryable == belief.failed
+  code:
+    wrong: |
+      if status != 200 {
+          retry()
+      }
+    right: |
+      switch status {
+      case 429, 500, 502, 503, 504:
+          retry() // with the same key
+      }

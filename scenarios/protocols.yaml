@@ -1,11 +1,6 @@
 name: protocols
 title: HTTP/2 saves the connection, not the doubt
 story: |
-  Three replies in ten are lost after the commit, and the client gives up on each after 2 s. One
-  client speaks HTTP/1.1 and the other HTTP/2. Each begins with one open connection.
-
-  **Predict.** How many more connections does each open? Which is left with fewer orphans?
-
   **Look.** `http1` opens about one for each timeout, and `http2` none. The timeouts, the doubt and
   the orphans are the same in both.
 
@@ -19,7 +14,7 @@ faults:
   - {at: orders, kind: drop-response, probability: 0.3}
 defaults:
   client:
-    timeouts: {server: 2s}
+    timeouts: {server: 1s}
     pool: {warm: 1}
 lanes:
   - name: http1
@@ -36,3 +31,46 @@ lanes:
 expect:
   - lanes["http1"].belief.unknown == lanes["http2"].belief.unknown
   - lanes["http1"].orphans == lanes["http2"].orphans
+lesson:
+  chapter: Connections
+  place: 440
+  topic: A newer protocol
+  setup: >
+    Three replies in ten are lost after the commit, and the client gives up on each after 1 s. One client speaks
+    HTTP/1.1 and another HTTP/2. Each begins with one open connection.
+  labels: {client: 'waits 1 s, does not retry'}
+  question: Replies are being lost. What does a client gain by moving from HTTP/1.1 to HTTP/2?
+  answers:
+    - It learns whether the order was placed
+    - It keeps its connection after a timeout
+    - Both of those
+    - Nothing
+  correct: 2
+  picture: customers
+  figures: [connections.client, orphans]
+  lanes:
+    http1: {role: case, note: 'To give up on a request it must close the connection, and then open another.'}
+    http2: {role: case, note: Resets one stream and keeps the connection. Just as many customers are left in doubt.}
+  takeaway: A newer protocol saves connections, but cannot tell you what became of a request. That takes a retry with the same key.
+  task:
+    lane: http1
+    text: Open no new connections, and leave few customers in doubt.
+    controls:
+      - label: Protocol
+        setting: client.protocol
+        options: {http1: HTTP/1.1, http2: HTTP/2}
+        cure: http2
+      - label: Attempts, with the same key
+        setting: client.attempts
+        options: {1: One, 3: Three}
+        cure: 3
+    goals:
+      No new connections: connections.client == 0
+      Most customers (85%) are confirmed: belief.confirmed >= 0.85 * intents
+  code:
+    wrong: |
+      transport.ForceAttemptHTTP2 = true
+      send(order) // a timeout still says nothing
+    right: |
+      transport.ForceAttemptHTTP2 = true
+      sendWithRetries(order, key)

@@ -1,12 +1,6 @@
 name: retry-after
 title: When the server says how long to wait, wait or leave
 story: |
-  For the first 3 s the order service refuses everything with 429 and `Retry-After: 3`. Each client
-  has five attempts, and pauses 50 ms between them unless it is told otherwise.
-
-  **Predict.** One client ignores the header and one obeys it. A third would obey it, but has only
-  2 s in all. Who gets an order, with how many attempts? How long does the third one wait?
-
   **Look.** `ignore` spends all five attempts inside the outage, and every customer fails. `honor`
   waits 3 s and succeeds at the second attempt. `cannot-wait` stops after one attempt, at once, because
   the wait is too long.
@@ -41,3 +35,53 @@ lanes:
       - attempts == intents
       - stops.retry_after == intents
       - latency_ms.p50 < 1000
+lesson:
+  chapter: Retries and load
+  place: 330
+  topic: Too many requests
+  setup: >
+    For the first 3 s the order service refuses everything, with 429 and the header Retry-After: 3.
+    Each client has five attempts, and its own pause between them is 50 ms.
+  labels: {client: five attempts}
+  question: The server asks for a wait of 3 s. What does a client get that keeps to its own 50 ms?
+  answers:
+    - Its orders, and sooner
+    - Its orders, with more attempts
+    - No orders at all
+  correct: 3
+  picture: attempts
+  figures: [belief.confirmed, attempts]
+  lanes:
+    ignore: {role: mistake, note: Spends all five attempts while the server is still refusing.}
+    honor: {role: remedy, note: 'Waits as long as it was told, and the second attempt succeeds.'}
+    cannot-wait: {role: trade-off, note: 'Has only 2 s, so it stops at once and wastes nobody''s time.'}
+  takeaway: Your backoff is a guess, and Retry-After is what the server knows. Wait that long, or give up now.
+  loop: none
+  task:
+    lane: ignore
+    text: Get every order through, with at most two attempts for each.
+    controls:
+      - label: Attempts
+        setting: client.attempts
+        options: {5: Five, 10: Ten}
+      - label: Retry-After
+        setting: client.retry-after
+        options: {ignore: Ignore it, honor: Obey it}
+        cure: honor
+      - label: Deadline for the purchase
+        setting: client.deadline
+        options: {8s: 8 s, 2s: 2 s}
+    goals:
+      Every customer is confirmed: belief.confirmed == intents
+      At most two attempts for each: attempts <= 2 * intents
+  code:
+    wrong: |
+      if status == 429 {
+          time.Sleep(backoff)
+      }
+    right: |
+      if status == 429 {
+          wait := retryAfter + jitter()
+          if wait > timeLeft { return err }
+          time.Sleep(wait)
+      }

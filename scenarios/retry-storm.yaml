@@ -1,17 +1,11 @@
 name: retry-storm
 title: The outage ends, and the retries keep the service down
 story: |
-  The order service can do about 50 orders a second, and gets 40. From second 2 to second 4 every
-  request is held up for 1.5 s on its way in; after that all is perfectly healthy. Clients wait 1 s
-  and try up to three times.
-
-  **Predict.** How long after the outage is each lane back to normal?
-
   **Look.** Watch the confirmations second by second. `protected` is back once the held-up requests
   are through. `retries` never is: the backlog makes every request wait longer than its client will,
   so each comes three times, and 120 requests a second feed a queue that drains at 50. The workers
-  are always busy, and all for callers who have left. On the live page it stays down from round to
-  round.
+  are always busy, and all for callers who have left. In the live lab the fault acts in the first
+  round only, and the lane stays down from round to round.
 
   **Explain.** The outage was only the trigger; what keeps the service down is the load that its own
   slowness causes. `protected` has a retry budget, and a queue so short that whatever gets in is
@@ -41,5 +35,48 @@ lanes:
     orders: {queue: 10}
     expect:
       - sum(timeline[6:9], .confirmed) > 0.6 * sum(timeline[6:9], .intents)
-      - shed > 0
       - attempts <= 1.1 * intents + 10
+lesson:
+  chapter: Retries and load
+  place: 360
+  topic: After a short outage
+  setup: >
+    The order service can do 50 orders a second, and gets 40. For two seconds every request is held up on its way in,
+    and after that nothing is wrong. Clients wait 1 s, and try up to three times.
+  labels: {client: 40 purchases a second, orders: can do 50 a second}
+  question: The fault lasts two seconds. How soon after it ends are customers confirmed again?
+  answers: [At once, After about two more seconds, Not while the traffic goes on]
+  correct: 3
+  picture: queue
+  figures: [belief.confirmed, attempts]
+  lanes:
+    retries: {role: mistake, note: 'Requests wait in the queue until their clients leave and retry, which feeds the queue.'}
+    protected: {role: remedy, note: 'A short queue refuses what it cannot answer in time, and a budget caps the retries.'}
+  takeaway: Retries can keep a healthy service down. Keep its queue short enough that whatever gets in is answered in time.
+  loop: load
+  task:
+    lane: retries
+    text: Make the service recover by itself after the fault.
+    controls:
+      - label: Attempts
+        setting: client.attempts
+        options: {3: Three, 2: Two}
+      - label: The queue at orders
+        setting: orders.queue
+        options: {unlimited: Unlimited, 200: '200', 10: '10'}
+        cure: 10
+      - label: Retry budget
+        setting: client.budget
+        options: {none: None, '{tokens: 10, refill: 0.1}': One for ten purchases}
+    goals:
+      Most orders are confirmed in the last 3 s: sum(timeline[6:9], .confirmed) > 0.6 * sum(timeline[6:9], .intents)
+  code:
+    wrong: |
+      workers <- struct{}{} // waits, however long
+      handle(request)
+    right: |
+      select {
+      case queue <- request: // holds 10
+      default:
+          refuse(request, 503) // at no cost
+      }

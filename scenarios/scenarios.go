@@ -2,53 +2,36 @@
 package scenarios
 
 import (
+	"cmp"
 	"embed"
 	"io/fs"
+	"math"
 	"slices"
 	"strings"
+
+	"go.yaml.in/yaml/v4"
 )
 
 //go:embed *.yaml
 var files embed.FS
 
-// Names lists the lessons in teaching order. One that has no place in it yet comes last.
+// Names lists the lessons by their place in the course. One that has none comes last.
 func Names() []string {
-	order := []string{
-		"lost-response",
-		"four-phases",
-		"deadline-budget",
-		"slow-drip",
-		"nested-deadlines",
-		"cancel-is-not-rollback",
-		"key-choices",
-		"concurrent-duplicate",
-		"crash-window",
-		"key-expiry",
-		"external-effect",
-		"misleading-503",
-		"amplification",
-		"jitter",
-		"retry-after",
-		"not-retryable",
-		"retry-budget",
-		"retry-storm",
-		"pool-exhaustion",
-		"stale-connection",
-		"hidden-resend",
-		"protocols",
-	}
-	rank := func(name string) int {
-		if i := slices.Index(order, name); i >= 0 {
-			return i
-		}
-		return len(order)
-	}
 	names, _ := fs.Glob(files, "*.yaml") // fails only for a malformed pattern
+	places := map[string]int{}
 	for i, file := range names {
 		names[i] = strings.TrimSuffix(file, ".yaml")
+		places[names[i]] = placeOf(names[i])
 	}
-	slices.SortStableFunc(names, func(a, b string) int { return rank(a) - rank(b) })
+	slices.SortStableFunc(names, func(a, b string) int { return cmp.Compare(places[a], places[b]) })
 	return names
+}
+
+func placeOf(name string) int {
+	var file struct{ Lesson struct{ Place int } }
+	source, _ := Source(name)
+	_ = yaml.Load(source, &file) // package scenario says what is wrong with a file
+	return cmp.Or(file.Lesson.Place, math.MaxInt)
 }
 
 // Source returns the YAML of a lesson.

@@ -6,6 +6,7 @@ type Plan struct {
 	Story       string // Markdown
 	// Figures are those to show large in each lane. Without any, the page chooses.
 	Figures []Name
+	Lesson  Lesson
 	// Lanes have only their names and settings.
 	Lanes []Lane
 }

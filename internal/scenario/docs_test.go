@@ -53,6 +53,9 @@ func TestEverySettingHasAReaderAndIsInTheReference(t *testing.T) {
 	}
 	visit(reflect.TypeFor[lane.Settings]())
 	visit(reflect.TypeFor[Scenario]())
+	visit(reflect.TypeFor[Lesson]())
+	visit(reflect.TypeFor[Task]())
+	visit(reflect.TypeFor[Control]())
 }
 
 func TestEveryFaultAndItsKeysAreInTheReference(t *testing.T) {

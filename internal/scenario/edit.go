@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -14,7 +15,7 @@ import (
 type Change func(d draft) error
 
 // Edit makes the changes in turn, and keeps the comments. Only the named value changes: an alias
-// that shared it is written out. Top-level rules about a lane that is gone are dropped.
+// that shared it is written out. What the top-level rules and the lesson say of a lane that is gone is dropped.
 // Edit checks no setting, so Parse the result. Every error is an *Error without a File.
 func Edit(source []byte, changes ...Change) ([]byte, error) {
 	for _, change := range changes {
@@ -26,7 +27,7 @@ func Edit(source []byte, changes ...Change) ([]byte, error) {
 		if err := change(d); err != nil {
 			return nil, err
 		}
-		if err := d.dropRulesOfRemoved(lanes); err != nil {
+		if err := cmp.Or(d.dropRulesOfRemoved(lanes), d.dropLessonOfRemoved(lanes)); err != nil {
 			return nil, err
 		}
 		if source, err = d.text(); err != nil {

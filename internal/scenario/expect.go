@@ -21,16 +21,23 @@ func readRules(v value, compile func(text string) (rule.Rule, error)) ([]rule.Ru
 	}
 	rules := make([]rule.Rule, len(items))
 	for i, item := range items {
-		var text string
-		if err := readText(item, reflect.ValueOf(&text).Elem()); err != nil {
+		if rules[i], err = readRule(item, compile); err != nil {
 			return nil, err
-		}
-		rules[i], err = compile(strings.Join(strings.Fields(text), " "))
-		if bad, ok := errors.AsType[*rule.Error](err); ok {
-			return nil, item.refuse(item.describe()+": "+bad.Message, bad.Remedy)
 		}
 	}
 	return rules, nil
+}
+
+func readRule(v value, compile func(text string) (rule.Rule, error)) (rule.Rule, error) {
+	var text string
+	if err := readText(v, reflect.ValueOf(&text).Elem()); err != nil {
+		return rule.Rule{}, err
+	}
+	r, err := compile(strings.Join(strings.Fields(text), " "))
+	if bad, ok := errors.AsType[*rule.Error](err); ok {
+		return r, v.refuse(v.describe()+": "+bad.Message, bad.Remedy)
+	}
+	return r, nil
 }
 
 func readLaneRules(v value, into reflect.Value) error {

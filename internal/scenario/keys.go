@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/retrylab/retrylab/internal/lane"
+	"github.com/retrylab/retrylab/internal/report"
 	"github.com/retrylab/retrylab/internal/shop"
 	"github.com/retrylab/retrylab/retry"
 )
@@ -17,15 +18,35 @@ func readerOf(owner reflect.Type, key string) reader {
 	case "Scenario.name":
 		return name(maxName)
 	case "Scenario.title":
-		return readTitle
+		return line(maxTitle)
 	case "Scenario.seed":
 		return readSeed
 	case "Scenario.spotlight":
 		return whole(0, MaxIntents, "17")
-	case "Scenario.figures":
+	case "Scenario.figures", "Lesson.figures":
 		return readFigures
 	case "Guest.expect":
 		return readLaneRules
+
+	case "Lesson.chapter", "Lesson.topic", "Control.label",
+		"Labels.client", "Labels.gateway", "Labels.orders", "Labels.database", "Labels.payments":
+		return line(maxPhrase)
+	case "Lesson.setup", "Lesson.question", "Lesson.takeaway", "LaneNote.note", "Task.text":
+		return line(maxSentences)
+	case "Lesson.place":
+		return whole(1, 9999, "150")
+	case "Lesson.answers":
+		return readAnswers
+	case "Lesson.correct":
+		return whole(1, maxAnswers, "2")
+	case "Lesson.picture":
+		return oneOf(report.Pictures()...)
+	case "Lesson.loop":
+		return oneOf(LoopAll, LoopLoad, LoopNone)
+	case "LaneNote.role":
+		return oneOf(report.Mistake, report.Remedy, report.TradeOff, report.Case)
+	case "Code.wrong", "Code.right":
+		return readCode
 
 	case "Load.rate":
 		return number(0.001, MaxRate, "50")

@@ -10,7 +10,6 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
-	"unicode/utf8"
 
 	"go.yaml.in/yaml/v4"
 
@@ -64,7 +63,7 @@ func (s *Scenario) read(tree *yaml.Node, opts Options) error {
 	s.HasName = root.Has("name")
 	load := root.child("load")
 	if err := cmp.Or(
-		decode(root, s, "faults", "defaults", "lanes", "expect"),
+		decode(root, s, "faults", "defaults", "lanes", "expect", "lesson"),
 		root.require("load", loadExample), load.require("rate", "50"), load.require("duration", "2s"),
 	); err != nil {
 		return err
@@ -74,7 +73,8 @@ func (s *Scenario) read(tree *yaml.Node, opts Options) error {
 	}
 	var err error
 	s.Expect, err = readRules(root.child("expect"), func(text string) (rule.Rule, error) { return rule.ForRound(text, s.laneNames()) })
-	err = cmp.Or(s.Load.checkTotals(load.place, len(s.Lanes)), s.Load.checkIntent(root.child("spotlight").place, s.Spotlight), err)
+	err = cmp.Or(s.Load.checkTotals(load.place, len(s.Lanes)), s.Load.checkIntent(root.child("spotlight").place, s.Spotlight), err,
+		s.readLesson(root.child("lesson")))
 	if err == nil && opts.Live {
 		return s.checkLive(root)
 	}
@@ -98,13 +98,6 @@ func name(most int) reader {
 		into.SetString(v.Text)
 		return nil
 	}
-}
-
-func readTitle(v value, into reflect.Value) error {
-	if v.Text = strings.Join(strings.Fields(v.Text), " "); utf8.RuneCountInString(v.Text) > maxTitle {
-		return v.refuse(fmt.Sprintf("longer than %d characters", maxTitle), "Move the rest to the story.")
-	}
-	return readText(v, into)
 }
 
 // readText refuses the control characters that YAML's escapes can spell, since text goes to terminals.

@@ -29,7 +29,7 @@ func readFigures(v value, into reflect.Value) error {
 
 // Plan is the scenario as plain data for a page.
 func (s *Scenario) Plan() report.Plan {
-	p := report.Plan{Name: s.Name, Title: s.Title, Story: s.Story, Figures: s.Figures}
+	p := report.Plan{Name: s.Name, Title: s.Title, Story: s.Story, Figures: s.Figures, Lesson: s.Lesson.Lesson}
 	for _, l := range s.Lanes {
 		p.Lanes = append(p.Lanes, report.Lane{Name: l.Name, Settings: l.Settings})
 	}

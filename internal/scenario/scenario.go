@@ -43,6 +43,7 @@ type Scenario struct {
 	Figures []report.Name `yaml:"figures"`
 	// Spotlight is the intent whose waterfall is shown, or 0 to have one chosen.
 	Spotlight int `yaml:"spotlight"`
+	Lesson    Lesson
 	// Source is the text that the scenario came from. Override does not change it.
 	Source []byte
 }
