@@ -88,6 +88,7 @@ services:
     ports:
       - ${SHARE_IP:-127.0.0.1}:${GATEWAY_PORT:-18080}:18080
       - 127.0.0.1:${GATEWAY_TLS_PORT:-18443}:18443
+      - 127.0.0.1:${GATEWAY_TLS_PORT:-18443}:18443/udp
     healthcheck:
       <<: *health
       test: [CMD, retrylab, health, "http://127.0.0.1:18080/health"]

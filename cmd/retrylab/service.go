@@ -30,7 +30,7 @@ const crashStatus = 137
 
 type gatewayCmd struct {
 	Listen    address `default:"127.0.0.1:18080" help:"Address to listen on."`
-	TLSListen address `name:"tls-listen" placeholder:"ADDRESS" help:"Address for HTTPS, with the data folder's cert.pem (default: off)."`
+	TLSListen address `name:"tls-listen" placeholder:"ADDRESS" help:"Address for HTTPS, and over UDP for HTTP/3, with the data folder's cert.pem (default: off)."`
 	Orders    baseURL `default:"http://127.0.0.1:18081" help:"URL of the order service."`
 	serviceFlags
 }
@@ -167,10 +167,13 @@ func (p *serviceParts) listen(process server.Process, listen, tlsListen address)
 	if err != nil {
 		return nil, err
 	}
-	secure, err := serve.Listen("--tls-listen", string(tlsListen))
+	secure, err := serve.ListenSecure("--tls-listen", string(tlsListen), certificate)
 	if err != nil {
 		return nil, err
 	}
-	p.listeners = append(p.listeners, secure)
-	return []net.Listener{plain, serve.TLS(secure, certificate)}, nil
+	if secure.NoHTTP3 != nil {
+		process.Log.Warn("HTTP/3 is off, since its UDP port cannot be opened", "err", secure.NoHTTP3)
+	}
+	p.listeners = append(p.listeners, secure.TCP)
+	return []net.Listener{plain, secure}, nil
 }

@@ -45,7 +45,7 @@ func wantPublished(t *testing.T, project *types.Project, want ...string) {
 	var got []string
 	for name, service := range project.Services {
 		for _, port := range service.Ports {
-			got = append(got, name+" "+port.HostIP+":"+port.Published)
+			got = append(got, name+" "+port.HostIP+":"+port.Published+strings.TrimSuffix("/"+port.Protocol, "/tcp"))
 		}
 	}
 	if slices.Sort(got); !slices.Equal(got, want) {
@@ -68,14 +68,14 @@ func wantLab(t *testing.T, project *types.Project, share string, flags ...string
 
 func TestWithNoVariableOnlyLoopbackIsPublished(t *testing.T) {
 	project := load(t)
-	wantPublished(t, project, "gateway 127.0.0.1:18080", "gateway 127.0.0.1:18443", "grafana 127.0.0.1:13000",
+	wantPublished(t, project, "gateway 127.0.0.1:18080", "gateway 127.0.0.1:18443", "gateway 127.0.0.1:18443/udp", "grafana 127.0.0.1:13000",
 		"jaeger 127.0.0.1:16686", "loadgen 127.0.0.1:18000", "prometheus 127.0.0.1:19090")
 	wantLab(t, project, "false", "--public-url=http://localhost:18000")
 }
 
 func TestEveryPortMovesByVariableAndTheLinksFollow(t *testing.T) {
 	project := load(t, "GATEWAY_PORT=1", "GATEWAY_TLS_PORT=2", "GRAFANA_PORT=3", "JAEGER_PORT=4", "PAGE_PORT=5", "PROMETHEUS_PORT=6")
-	wantPublished(t, project, "gateway 127.0.0.1:1", "gateway 127.0.0.1:2", "grafana 127.0.0.1:3",
+	wantPublished(t, project, "gateway 127.0.0.1:1", "gateway 127.0.0.1:2", "gateway 127.0.0.1:2/udp", "grafana 127.0.0.1:3",
 		"jaeger 127.0.0.1:4", "loadgen 127.0.0.1:5", "prometheus 127.0.0.1:6")
 	wantLab(t, project, "false", "--grafana=http://localhost:3", "--jaeger=http://localhost:4", "--public-url=http://localhost:5",
 		"--public-gateway=http://localhost:1")
@@ -86,7 +86,7 @@ func TestEveryPortMovesByVariableAndTheLinksFollow(t *testing.T) {
 
 func TestOneVariableSharesWithARoom(t *testing.T) {
 	project := load(t, "SHARE_IP=192.0.2.7")
-	wantPublished(t, project, "gateway 127.0.0.1:18443", "gateway 192.0.2.7:18080", "grafana 192.0.2.7:13000",
+	wantPublished(t, project, "gateway 127.0.0.1:18443", "gateway 127.0.0.1:18443/udp", "gateway 192.0.2.7:18080", "grafana 192.0.2.7:13000",
 		"jaeger 192.0.2.7:16686", "loadgen 192.0.2.7:18000", "prometheus 127.0.0.1:19090")
 	wantLab(t, project, "true", "--grafana=http://192.0.2.7:13000", "--jaeger=http://192.0.2.7:16686", "--public-url=http://192.0.2.7:18000",
 		"--public-gateway=http://192.0.2.7:18080")

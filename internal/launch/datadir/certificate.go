@@ -45,6 +45,21 @@ func (d Dir) Certificate() (tls.Certificate, error) {
 	return pair, nil
 }
 
+// Trust is the configuration of a client that trusts the gateway's certificate and no other. It asks
+// for the certificate's own name, since in a container the gateway is reached by another.
+func (d Dir) Trust() (*tls.Config, error) {
+	pair, err := d.Certificate()
+	if err != nil {
+		return nil, err
+	}
+	config := &tls.Config{RootCAs: x509.NewCertPool()}
+	config.RootCAs.AddCert(pair.Leaf)
+	if names := pair.Leaf.DNSNames; len(names) > 0 {
+		config.ServerName = names[0]
+	}
+	return config, nil
+}
+
 const commonName = "retrylab gateway"
 
 func ownAndExpiring(leaf *x509.Certificate) bool {

@@ -14,9 +14,13 @@ type connectionKey struct{}
 
 // Connection is the connection that a request came on.
 type Connection struct {
-	conn     net.Conn
+	reset    func()
 	stopping context.Context
 	lastUsed atomic.Pointer[time.Time]
+}
+
+func withConnection(ctx, stopping context.Context, reset func()) context.Context {
+	return context.WithValue(ctx, connectionKey{}, &Connection{reset: reset, stopping: stopping})
 }
 
 // ConnectionOf returns the connection of a request that Run serves.
@@ -39,9 +43,11 @@ func (c *Connection) Idle() time.Duration {
 	return 0
 }
 
-// Reset closes the connection with a TCP reset.
-func (c *Connection) Reset() {
-	plain := withoutTLS(c.conn)
+// Reset closes the connection with a TCP reset, or over QUIC with an error.
+func (c *Connection) Reset() { c.reset() }
+
+func resetTCP(conn net.Conn) {
+	plain := withoutTLS(conn)
 	if tcp, ok := plain.(interface{ SetLinger(int) error }); ok {
 		_ = tcp.SetLinger(0) // without it the close is an orderly one, which ends the request too
 	}

@@ -29,13 +29,20 @@ func (l *Listener) Accept() (net.Conn, error) {
 			}
 			return nil, err
 		}
-		c := &conn{accepted, sync.OnceFunc(func() { l.open.Add(-1) })}
-		if l.open.Add(1) <= l.limit {
-			return c, nil
+		if release, admitted := l.admit(); admitted {
+			return &conn{accepted, release}, nil
 		}
-		l.refused.Add(1)
-		_ = c.Close()
+		_ = accepted.Close()
 	}
+}
+
+func (l *Listener) admit() (release func(), admitted bool) {
+	if l.open.Add(1) > l.limit {
+		l.open.Add(-1)
+		l.refused.Add(1)
+		return nil, false
+	}
+	return sync.OnceFunc(func() { l.open.Add(-1) }), true
 }
 
 // conn frees its slot when it is closed.

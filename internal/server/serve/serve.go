@@ -3,7 +3,6 @@ package serve
 
 import (
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -54,13 +53,8 @@ func LocalURL(scheme, address string) string {
 	return scheme + "://" + address
 }
 
-// TLS serves HTTP/2 and HTTP/1.1 over TLS on a listener.
-func TLS(listener net.Listener, certificate tls.Certificate) net.Listener {
-	return tls.NewListener(listener, &tls.Config{Certificates: []tls.Certificate{certificate}, NextProtos: []string{"h2", "http/1.1"}})
-}
-
-// Run serves HTTP/1.1 and HTTP/2 until ctx ends, then lets the requests in flight finish.
-// A handler that would go on for long should watch Stopping.
+// Run serves HTTP/1.1, HTTP/2 and, on a SecureListener, HTTP/3 until ctx ends, then lets the requests
+// in flight finish. A handler that would go on for long should watch Stopping.
 func Run(ctx context.Context, handler http.Handler, log *slog.Logger, listeners ...net.Listener) error {
 	group, stopping := errgroup.WithContext(ctx)
 	server := &http.Server{
@@ -74,13 +68,16 @@ func Run(ctx context.Context, handler http.Handler, log *slog.Logger, listeners 
 		ErrorLog:  slog.NewLogLogger(log.Handler(), slog.LevelDebug),
 		ConnState: closeUnused(stopping),
 		ConnContext: func(ctx context.Context, conn net.Conn) context.Context {
-			return context.WithValue(ctx, connectionKey{}, &Connection{conn: conn, stopping: stopping})
+			return withConnection(ctx, stopping, func() { resetTCP(conn) })
 		},
 	}
 	server.Protocols.SetHTTP1(true)
 	server.Protocols.SetHTTP2(true)
 	server.Protocols.SetUnencryptedHTTP2(true)
 	for _, listener := range listeners {
+		if secure, ok := listener.(*SecureListener); ok && secure.NoHTTP3 == nil {
+			group.Go(func() error { return secure.serveHTTP3(stopping, server.Handler, log) })
+		}
 		group.Go(func() error {
 			if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 				return err
@@ -90,14 +87,24 @@ func Run(ctx context.Context, handler http.Handler, log *slog.Logger, listeners 
 	}
 	group.Go(func() error {
 		<-stopping.Done()
-		grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownTimeout)
-		defer cancel()
-		if server.Shutdown(grace) != nil {
-			return server.Close()
-		}
-		return nil
+		return shutDown(stopping, server)
 	})
 	return group.Wait()
+}
+
+// stoppable is a server of any version of HTTP.
+type stoppable interface {
+	Shutdown(context.Context) error
+	Close() error
+}
+
+func shutDown(stopping context.Context, server stoppable) error {
+	grace, cancel := context.WithTimeout(context.WithoutCancel(stopping), shutdownTimeout)
+	defer cancel()
+	if server.Shutdown(grace) != nil {
+		return server.Close()
+	}
+	return nil
 }
 
 // logPanics keeps a handler's bug from vanishing with the rest of net/http's log.
