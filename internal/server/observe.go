@@ -16,13 +16,14 @@ func refuse(w http.ResponseWriter, r *http.Request, problem *shop.Problem) {
 	chain(answer, recordGuest, countArrival, observeAnswer).ServeHTTP(w, r)
 }
 
-// countArrival adds a POST to the round's tally, and names the lane and the attempt on the span.
+// countArrival adds a POST to the round's tally, and names the key, the lane and the attempt on the span.
 func countArrival(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		req := requestOf(r)
 		if req.post {
 			req.Tally.Arrival(req.Path)
 		}
+		tracing.SetKey(req.span, r.Header)
 		if claims := req.Claims; req.span.IsRecording() && !claims.Ordinary() {
 			req.span.SetAttributes(tracing.Scenario.String(claims.Scenario), tracing.Lane.String(claims.Lane), tracing.Attempt.String(req.Path.String()))
 		}

@@ -28,6 +28,7 @@ func (r *Request) Store(ctx context.Context, noun string, store func(context.Con
 	server := trace.SpanFromContext(ctx)
 	ctx, span := tracing.Child(ctx, "store "+noun)
 	defer span.End()
+	tracing.SetKey(span, r.HTTP.Header)
 	var origin trace.SpanContext
 	if span.IsRecording() {
 		origin = span.SpanContext()

@@ -5,6 +5,7 @@ import (
 
 	"github.com/retrylab/retrylab/internal/fault"
 	"github.com/retrylab/retrylab/internal/shop/database"
+	"github.com/retrylab/retrylab/internal/tracing"
 	"github.com/retrylab/retrylab/services/orders"
 	"github.com/retrylab/retrylab/services/orders/sqlite"
 )
@@ -20,12 +21,14 @@ func KeyAfterOrder(db *sqlite.DB) orders.Store {
 		placed, err := db.Commit(ctx, haltAtOrder, func(tx *database.Tx) (orders.Placed, error) {
 			return sqlite.InsertKeyless(tx, p)
 		})
+		sqlite.RecordCommit(ctx, placed, tracing.OrderCommit)
 		if err != nil || haltAtOrder != "" {
 			return placed, err
 		}
-		_, err = db.Commit(context.WithoutCancel(ctx), haltAtKey, func(tx *database.Tx) (orders.Placed, error) {
+		keyed, err := db.Commit(context.WithoutCancel(ctx), haltAtKey, func(tx *database.Tx) (orders.Placed, error) {
 			return placed, storeKey(tx, p, placed)
 		})
+		sqlite.RecordCommit(ctx, keyed, tracing.KeyCommit)
 		return placed, err // the order stands, with or without its key
 	}}
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/retrylab/retrylab/internal/shop"
 	"github.com/retrylab/retrylab/internal/shop/database"
+	"github.com/retrylab/retrylab/internal/tracing"
 	"github.com/retrylab/retrylab/services/orders"
 	"github.com/retrylab/retrylab/services/orders/sqlite"
 )
@@ -35,8 +36,12 @@ func (s lookFirst) Place(ctx context.Context, p orders.Placement) (orders.Placed
 // look gives no outcome if the key is new.
 func (s lookFirst) look(ctx context.Context, p orders.Placement) (orders.Placed, error) {
 	holder, err := s.db.Holder(ctx, sqlite.KeyOf(p))
-	if err != nil || holder == 0 {
+	if err != nil {
 		return orders.Placed{}, err
+	}
+	tracing.LookedUp(holder != 0).Record(ctx)
+	if holder == 0 {
+		return orders.Placed{}, nil
 	}
 	return s.db.Repeat(ctx, holder, p)
 }

@@ -6,6 +6,7 @@ import (
 	"context"
 
 	"github.com/retrylab/retrylab/internal/shop/database"
+	"github.com/retrylab/retrylab/internal/tracing"
 	"github.com/retrylab/retrylab/services/orders"
 	"github.com/retrylab/retrylab/services/orders/sqlite"
 )
@@ -19,7 +20,9 @@ func (s none) Place(ctx context.Context, p orders.Placement) (orders.Placed, err
 	if err := sqlite.Work(ctx, p); err != nil {
 		return orders.Placed{}, err
 	}
-	return s.db.Commit(ctx, p.HaltAt, func(tx *database.Tx) (orders.Placed, error) {
+	placed, err := s.db.Commit(ctx, p.HaltAt, func(tx *database.Tx) (orders.Placed, error) {
 		return sqlite.InsertKeyless(tx, p)
 	})
+	sqlite.RecordCommit(ctx, placed, tracing.OrderCommit)
+	return placed, err
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/retrylab/retrylab/internal/shop"
 	"github.com/retrylab/retrylab/internal/shop/database"
+	"github.com/retrylab/retrylab/internal/tracing"
 	"github.com/retrylab/retrylab/services/orders"
 	"github.com/retrylab/retrylab/services/orders/storetest"
 )
@@ -100,7 +101,7 @@ func fill(tb testing.TB, n int) string {
 		for i := range n {
 			p := storetest.Placement(benchTenant, rand.Text())
 			p.Draft.Reference = strconv.Itoa(i + 1)
-			if _, err := placeOnce(tx, p); err != nil {
+			if _, err := placeOnce(tx, p, new(tracing.Lookup)); err != nil {
 				return err
 			}
 		}

@@ -7,6 +7,7 @@ import (
 	"github.com/retrylab/retrylab/internal/fault"
 	"github.com/retrylab/retrylab/internal/shop"
 	"github.com/retrylab/retrylab/internal/shop/database"
+	"github.com/retrylab/retrylab/internal/tracing"
 	"github.com/retrylab/retrylab/services/orders"
 )
 
@@ -16,30 +17,42 @@ func (db *DB) Place(ctx context.Context, p orders.Placement) (orders.Placed, err
 	if err := Work(ctx, p); err != nil {
 		return orders.Placed{}, err
 	}
-	return db.Commit(ctx, p.HaltAt, func(tx *database.Tx) (orders.Placed, error) { return placeOnce(tx, p) })
+	var lookup tracing.Lookup
+	placed, err := db.Commit(ctx, p.HaltAt, func(tx *database.Tx) (orders.Placed, error) { return placeOnce(tx, p, &lookup) })
+	lookup.Record(ctx)
+	RecordCommit(ctx, placed, tracing.OrderCommit, tracing.KeyCommit)
+	return placed, err
 }
 
-func placeOnce(tx *database.Tx, p orders.Placement) (orders.Placed, error) {
+// RecordCommit adds events to the store's span, if what Commit has just returned is a new order.
+func RecordCommit(ctx context.Context, placed orders.Placed, events ...string) {
+	if placed.Outcome == shop.Created {
+		tracing.Committed(ctx, events...)
+	}
+}
+
+func placeOnce(tx *database.Tx, p orders.Placement, lookup *tracing.Lookup) (orders.Placed, error) {
 	known, err := knownReference(tx, p)
 	if err != nil {
 		return orders.Placed{}, err
 	}
 	if known != 0 {
 		// The key is checked first, since it may belong to another order.
-		switch holder, err := tx.Holder(KeyOf(p)); {
-		case err != nil:
+		holder, err := tx.Holder(KeyOf(p))
+		if err != nil {
 			return orders.Placed{}, err
-		case holder != 0:
+		}
+		if *lookup = tracing.LookedUp(holder != 0); lookup.Found {
 			return repeat(tx.QueryRow(selectOrder, holder, p.Draft.Tenant), p)
 		}
 		return replay(tx.QueryRow(selectOrder, known, p.Draft.Tenant))
 	}
 	now := database.Now()
 	id, inserted, err := tx.InsertOnce(KeyOf(p), insertKeyed, append(columns(p, now), p.Key, KeyExpiry(p, now))...)
-	switch {
-	case err != nil:
+	if err != nil {
 		return orders.Placed{}, err
-	case !inserted:
+	}
+	if *lookup = tracing.LookedUp(!inserted); lookup.Found {
 		return repeat(tx.QueryRow(selectOrder, id, p.Draft.Tenant), p)
 	}
 	return created(tx, p, id, now)

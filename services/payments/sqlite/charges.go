@@ -5,6 +5,7 @@ import (
 
 	"github.com/retrylab/retrylab/internal/shop"
 	"github.com/retrylab/retrylab/internal/shop/database"
+	"github.com/retrylab/retrylab/internal/tracing"
 	"github.com/retrylab/retrylab/services/payments"
 )
 
@@ -21,12 +22,18 @@ const (
 // Charge commits the charge and its key together, under a unique index.
 func (db *DB) Charge(ctx context.Context, r payments.Request) (payments.Charged, error) {
 	var charged payments.Charged
+	var lookup tracing.Lookup
 	err := db.Write(ctx, func(tx *database.Tx) (err error) {
 		charged, err = chargeOnce(tx, r)
+		lookup = tracing.LookedUp(charged.Outcome != shop.Created)
 		return err
 	})
 	if err != nil {
 		return payments.Charged{}, err
+	}
+	lookup.Record(ctx)
+	if !lookup.Found {
+		tracing.Committed(ctx, tracing.ChargeCommit, tracing.KeyCommit)
 	}
 	return charged, nil
 }
