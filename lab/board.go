@@ -10,6 +10,7 @@ import (
 	"github.com/retrylab/retrylab/internal/report"
 	"github.com/retrylab/retrylab/internal/scenario"
 	"github.com/retrylab/retrylab/internal/view"
+	"github.com/retrylab/retrylab/internal/view/picture"
 	"github.com/retrylab/retrylab/internal/view/web"
 	"github.com/retrylab/retrylab/lab/player"
 )
@@ -77,7 +78,7 @@ func (l *Lab) downloadReport(w http.ResponseWriter, r *http.Request) {
 	}
 	scene.Plan, scene.Stale = round.Scenario.Plan(), false
 	var file bytes.Buffer
-	if err := web.WriteFile(&file, scene, l.spotlight(round)); err != nil {
+	if err := web.WriteFile(&file, scene, picture.Round{Report: round.Report, Shown: l.spotlight(round)}); err != nil {
 		refuse(w, http.StatusInternalServerError, "the report could not be rendered: "+err.Error(), "")
 		return
 	}

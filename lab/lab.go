@@ -111,6 +111,7 @@ func (l *Lab) routes() http.Handler {
 	mux.HandleFunc("GET /{$}", l.showBoard)
 	mux.Handle("GET /live", l.boardStream)
 	mux.HandleFunc("GET /traces", l.throttled(l.showTraces))
+	mux.HandleFunc("GET /traces/{trace}", l.throttled(l.unlessHidden(l.showTrace)))
 	mux.HandleFunc("GET /report.html", l.throttled(l.unlessHidden(l.downloadReport)))
 	mux.HandleFunc("GET /searches", l.showSearches)
 	mux.HandleFunc("GET /jaeger/{trace}", l.openInJaeger)

@@ -32,10 +32,12 @@ type Intent struct {
 	// Unfinished means that the end of the round cut off one of its requests.
 	Unfinished bool
 
-	wrongContents    bool // the order that the client was told of is not what it asked for
-	inLedger         bool // the ledger has the order that the client was told of
-	purchase         int  // the number of the first intent that bought the same thing
+	wrongContents    bool          // the order that the client was told of is not what it asked for
+	inLedger         bool          // the ledger has the order that the client was told of
+	purchase         int           // the number of the first intent that bought the same thing
+	due              time.Duration // from the lane's start
 	lag, lastAttempt time.Duration
+	timed            []report.TimedAttempt
 	span             *trace.SpanContext // nil if it was not traced
 }
 

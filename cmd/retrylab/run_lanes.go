@@ -11,8 +11,8 @@ import (
 	"github.com/retrylab/retrylab/internal/launch"
 	"github.com/retrylab/retrylab/internal/report"
 	"github.com/retrylab/retrylab/internal/scenario"
-	"github.com/retrylab/retrylab/internal/tracing/traces"
 	"github.com/retrylab/retrylab/internal/view"
+	"github.com/retrylab/retrylab/internal/view/picture"
 	"github.com/retrylab/retrylab/internal/view/web"
 	"github.com/retrylab/retrylab/loadgen"
 	"github.com/retrylab/retrylab/loadgen/history"
@@ -27,29 +27,30 @@ func (c *runCmd) runLanes(ctx context.Context, term terminal, s *scenario.Scenar
 	if html != nil {
 		charts = history.NewRecorder(chartedSeconds)
 	}
-	r, shown, err := c.play(ctx, term, s, options, charts)
+	round, err := c.play(ctx, term, s, options, charts)
 	if err != nil {
 		return nil, err
 	}
+	r := round.Report
 	if html != nil {
 		buffered := bufio.NewWriter(html)
 		scene := web.Scene{Plan: s.Plan(), First: r, Latest: r, History: charts.History()}
-		err = html.keep(cmp.Or(web.WriteFile(buffered, scene, shown), buffered.Flush()))
+		err = html.keep(cmp.Or(web.WriteFile(buffered, scene, round), buffered.Flush()))
 	}
 	if c.JSON {
 		return r, errors.Join(err, printJSON(term.out, r))
 	}
-	return r, errors.Join(err, view.Terminal{Out: term.out, Color: term.color}.Report(r, shown))
+	return r, errors.Join(err, view.Terminal{Out: term.out, Color: term.color}.Report(r, round.Shown))
 }
 
 // play starts the services, plays one round and stops them. charts, if not nil, follows the round.
-func (c *runCmd) play(ctx context.Context, term terminal, s *scenario.Scenario, options launch.Options, charts *history.Recorder) (*report.Report, []traces.Shown, error) {
+func (c *runCmd) play(ctx context.Context, term terminal, s *scenario.Scenario, options launch.Options, charts *history.Recorder) (picture.Round, error) {
 	progress := view.NewProgress(term.err, term.interactive)
 	defer progress.Stop()
 	progress.Update("starting the services", 0, 0)
 	system, err := launch.Start(ctx, options)
 	if err != nil {
-		return nil, nil, err
+		return picture.Round{}, err
 	}
 	defer system.Stop()
 	var round *loadgen.Round
@@ -59,7 +60,7 @@ func (c *runCmd) play(ctx context.Context, term terminal, s *scenario.Scenario, 
 		round, err = charts.Start(ctx, system.Generator, s, first)
 	}
 	if err != nil {
-		return nil, nil, err
+		return picture.Round{}, err
 	}
 	defer every(100*time.Millisecond, func() {
 		if ended, total := round.Progress(); ended < total {
@@ -72,9 +73,13 @@ func (c *runCmd) play(ctx context.Context, term terminal, s *scenario.Scenario, 
 	defer stop()
 	result, err := audit(auditing, round, charts)
 	if err != nil {
-		return nil, nil, err
+		return picture.Round{}, err
 	}
-	return result.Report, system.Spotlight(s, result), nil
+	drawn := picture.Round{Report: result.Report, Shown: system.Spotlight(s, result)}
+	if charts != nil {
+		drawn.Records = result.Records()
+	}
+	return drawn, nil
 }
 
 func audit(ctx context.Context, round *loadgen.Round, charts *history.Recorder) (*loadgen.Result, error) {

@@ -22,7 +22,7 @@ type Terminal struct {
 	Color bool
 }
 
-// Report prints a round, with a waterfall for each of shown.
+// Report prints a round, with a sequence and a waterfall for each of shown.
 func (t Terminal) Report(r *report.Report, shown []traces.Shown) error {
 	s := &screen{color: t.Color}
 	s.title(r)
@@ -32,6 +32,7 @@ func (t Terminal) Report(r *report.Report, shown []traces.Shown) error {
 	if !Spoiled(r) {
 		s.summaries(r.Lanes)
 	}
+	s.sequences(shown, intentTitle)
 	s.waterfalls(shown, intentTitle)
 	s.warnings(r.Warnings)
 	if !Spoiled(r) {

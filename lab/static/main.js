@@ -1,4 +1,5 @@
 import "./copy.js";
+import "./steps.js";
 import { refresh } from "./editor.js";
 import { update } from "./morph.js";
 import { post } from "./send.js";

@@ -62,9 +62,9 @@ func chartKinds() []chartKind {
 			{"begun", "begun", true, sumOf("intents")},
 		}},
 		{title: "Load", series: []series{
-			{"gateway", "gateway", true, sumOf("arrivals.gateway")},
-			{"orders", "orders", true, sumOf("arrivals.orders")},
-			{"payments", "payments", true, sumOf("arrivals.payments")},
+			{"gateway", "service-gateway", true, sumOf("arrivals.gateway")},
+			{"orders", "service-orders", true, sumOf("arrivals.orders")},
+			{"payments", "service-payments", true, sumOf("arrivals.payments")},
 		}},
 		{title: "Wait", ms: true, series: []series{
 			{"median", "median", false, func(s report.Sample) float64 { return s.Latency.P50 }},

@@ -1,32 +1,41 @@
 package web
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/base64"
 	"fmt"
 	"html/template"
 	"io"
 
-	"github.com/retrylab/retrylab/internal/tracing/traces"
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/retrylab/retrylab/internal/view/picture"
 )
 
 // WriteFile writes a page that needs no other file, no network and no script.
-func WriteFile(out io.Writer, scene Scene, shown []traces.Shown) error {
+func WriteFile(out io.Writer, scene Scene, round picture.Round) error {
 	scene.Live, scene.Link = false, nil
-	traces := make([]Trace, len(shown))
-	for i, one := range shown {
+	traces, anchors := make([]Trace, len(round.Shown)), map[trace.TraceID]string{}
+	for i, one := range round.Shown {
+		anchors[one.Waterfall.TraceID] = "#trace-" + one.Waterfall.TraceID.String()
 		traces[i] = Trace{Title: one.Lane, Aside: fmt.Sprintf("purchase %d", one.Intent), Waterfall: one.Waterfall}
+	}
+	var drawn template.HTML
+	if round.Records != nil {
+		drawn = picture.Draw(cmp.Or(scene.Plan.Lesson.Picture, picture.Suggest(round)), round, picture.Options{Link: func(id trace.TraceID) string { return anchors[id] }})
 	}
 	styles := Stylesheet()
 	hash := sha256.Sum256(styles)
 	return Templates().ExecuteTemplate(out, "file", struct {
 		Board      Board
 		Story      Story
+		Picture    template.HTML
 		Waterfalls Waterfalls
 		Style      template.HTML
 		Policy     string
 	}{
-		NewBoard(scene), NewStory(scene.Plan.Story), NewWaterfalls(traces, false),
+		NewBoard(scene), NewStory(scene.Plan.Story), drawn, NewWaterfalls(traces, false),
 		template.HTML("<style>" + string(styles) + "</style>"),
 		"default-src 'none'; style-src 'sha256-" + base64.StdEncoding.EncodeToString(hash[:]) + "'",
 	})

@@ -3,14 +3,17 @@ package web
 import (
 	"cmp"
 	"fmt"
+	"html/template"
 	"math"
 	"slices"
 	"time"
 
 	"go.opentelemetry.io/otel/trace"
 
+	"github.com/retrylab/retrylab/internal/shop"
 	"github.com/retrylab/retrylab/internal/tracing/traces"
 	"github.com/retrylab/retrylab/internal/view"
+	"github.com/retrylab/retrylab/internal/view/picture"
 )
 
 // Trace is a trace to draw.
@@ -22,6 +25,8 @@ type Trace struct {
 	Jaeger string
 	// Waterfall has no rows if the trace was not kept.
 	Waterfall traces.Waterfall
+	// NoSequence leaves out the sequence diagram, which tells what went wrong.
+	NoSequence bool
 }
 
 // Waterfalls are traces on one time axis.
@@ -33,10 +38,11 @@ type Waterfalls struct {
 // DrawnTrace is a trace with its lines laid out.
 type DrawnTrace struct {
 	Trace
-	Spans []Span
+	Spans    []Span
+	Sequence template.HTML
 }
 
-// Span is a line with its bars: its own, and over an attempt's those of its phases.
+// Span is a line with its bars: its own, and along an attempt's those of its phases.
 type Span struct {
 	view.Line
 	Class string
@@ -64,6 +70,9 @@ func NewWaterfalls(shown []Trace, everySpan bool) Waterfalls {
 		for _, line := range lines(t.Waterfall) {
 			drawn.Spans = append(drawn.Spans, w.span(line, phases[line.Row.SpanID]))
 		}
+		if len(drawn.Spans) > 0 && !t.NoSequence {
+			drawn.Sequence = picture.Sequence([]picture.Lane{{Traces: []traces.Waterfall{t.Waterfall}}}, picture.Options{})
+		}
 		w.Traces = append(w.Traces, drawn)
 	}
 	return w
@@ -74,7 +83,7 @@ func (w Waterfalls) Middle() time.Duration { return w.Axis / 2 }
 
 func (w Waterfalls) span(line view.Line, phases []traces.Row) Span {
 	const deepest = 9
-	s := Span{Line: line, Class: fmt.Sprintf("depth-%d", min(line.Row.Depth, deepest))}
+	s := Span{Line: line, Class: fmt.Sprintf("depth-%d %s", min(line.Row.Depth, deepest), serviceClass(line.Row))}
 	own := w.bar(line.Row)
 	switch {
 	case line.Folded:
@@ -86,11 +95,13 @@ func (w Waterfalls) span(line view.Line, phases []traces.Row) Span {
 	}
 	if !line.Row.Late {
 		s.Bars = append(s.Bars, own)
-		// Thin bars are widened and so overlap. The longest phase lies on top, and gives a short attempt its colour.
+		// Thin bars are widened and so overlap. The longest phase lies on top.
 		slices.SortStableFunc(phases, func(a, b traces.Row) int { return cmp.Compare(a.Duration, b.Duration) })
 		for _, p := range phases {
 			if p.Duration > 0 {
-				s.Bars = append(s.Bars, w.bar(p))
+				bar := w.bar(p)
+				bar.Class += " strip"
+				s.Bars = append(s.Bars, bar)
 			}
 		}
 	}
@@ -100,13 +111,20 @@ func (w Waterfalls) span(line view.Line, phases []traces.Row) Span {
 func (w Waterfalls) bar(row traces.Row) Bar {
 	const thinnest = 0.3
 	percent := func(d time.Duration) float64 { return math.Round(1e4*float64(d)/float64(w.Axis)) / 100 }
-	b := Bar{From: min(percent(row.Offset), 100-thinnest), Width: max(percent(row.Duration), thinnest), Class: "work"}
+	b := Bar{From: min(percent(row.Offset), 100-thinnest), Width: max(percent(row.Duration), thinnest), Class: serviceClass(row)}
 	if row.Phase != "" {
 		b.Class = "phase-" + string(row.Phase)
 	} else if row.Name == "backoff" {
 		b.Class = "folded"
 	}
 	return b
+}
+
+func serviceClass(row traces.Row) string {
+	if slices.Contains([]shop.Service{shop.Loadgen, shop.Gateway, shop.Orders, shop.Payments}, row.Service) {
+		return "service-" + string(row.Service)
+	}
+	return "idle"
 }
 
 func phasesByAttempt(w traces.Waterfall) map[trace.SpanID][]traces.Row {

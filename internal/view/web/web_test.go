@@ -11,6 +11,7 @@ import (
 
 	"github.com/retrylab/retrylab/internal/report"
 	"github.com/retrylab/retrylab/internal/tracing/traces"
+	"github.com/retrylab/retrylab/internal/view/picture"
 	"github.com/retrylab/retrylab/phase"
 )
 
@@ -62,7 +63,7 @@ func TestTheLargeFiguresAreTheScenariosOrElseTheHarms(t *testing.T) {
 func file(t *testing.T, r *report.Report, history ...report.Interval) (body string) {
 	t.Helper()
 	var page strings.Builder
-	if err := WriteFile(&page, Scene{Plan: twoLanes(), First: r, Latest: r, History: history}, nil); err != nil {
+	if err := WriteFile(&page, Scene{Plan: twoLanes(), First: r, Latest: r, History: history}, picture.Round{}); err != nil {
 		t.Fatal(err)
 	}
 	_, body, _ = strings.Cut(page.String(), "<body>")
@@ -108,7 +109,7 @@ func TestAShortAttemptHasTheColourOfItsLongestPhase(t *testing.T) {
 		{Depth: 1, Phase: phase.Server, Duration: time.Millisecond},
 		{Depth: 1, Phase: phase.BodyRead, Offset: time.Millisecond, Duration: 100 * time.Microsecond},
 	}}}}, false)
-	if bars := drawn.Traces[0].Spans[0].Bars; bars[len(bars)-1].Class != "phase-server" {
+	if bars := drawn.Traces[0].Spans[0].Bars; bars[len(bars)-1].Class != "phase-server strip" {
 		t.Errorf("the bars are %+v, the topmost last", bars)
 	}
 }
@@ -120,10 +121,10 @@ func TestTextFromAScenarioOrASpanStaysText(t *testing.T) {
 	r := round(report.Lane{}, report.Lane{})
 	r.Warnings, r.Expect = []string{markup}, []report.Expectation{{Rule: markup, Saw: markup}}
 	var page strings.Builder
-	err := WriteFile(&page, Scene{Plan: s, First: r, Latest: r}, []traces.Shown{{Lane: markup, Waterfall: traces.Waterfall{
+	err := WriteFile(&page, Scene{Plan: s, First: r, Latest: r}, picture.Round{Shown: []traces.Shown{{Lane: markup, Waterfall: traces.Waterfall{
 		Duration: time.Second,
 		Rows:     []traces.Row{{Name: markup, Service: markup, ErrorType: markup, Attributes: traces.Attributes{markup: markup}}},
-	}}})
+	}}}})
 	if err != nil || !strings.Contains(page.String(), "&lt;img src=x") {
 		t.Fatal(err, page.String())
 	}
