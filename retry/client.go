@@ -18,7 +18,8 @@ type ClientConfig struct {
 	// 30 seconds, the body included. A negative one means none.
 	Policy Policy
 	// Phase configures the connections. If it has no Limits at all, they are
-	// 5 seconds for Connect, and 10 each for Server and BodyIdle.
+	// 5 seconds for Connect, and 10 each for Server and BodyIdle. Under the default
+	// Deadline, Attempt is then 15, so that a slow body leaves time for a retry.
 	Phase phase.Config
 	// Key, ShouldRetry and Done are those of [Transport].
 	Key         func(req *http.Request) string
@@ -36,9 +37,11 @@ type ClientConfig struct {
 // phases beneath it, and each wait a backoff span, under the span in the request's
 // context. Make one client and share it.
 func NewClient(config ClientConfig) *http.Client {
-	config.Policy.Deadline = cmp.Or(config.Policy.Deadline, 30*time.Second)
-	config.Phase.Limits = cmp.Or(config.Phase.Limits,
-		phase.Limits{Connect: 5 * time.Second, Server: 10 * time.Second, BodyIdle: 10 * time.Second})
+	limits := phase.Limits{Connect: 5 * time.Second, Server: 10 * time.Second, BodyIdle: 10 * time.Second}
+	if config.Policy.Deadline == 0 {
+		config.Policy.Deadline, limits.Attempt = 30*time.Second, 15*time.Second
+	}
+	config.Phase.Limits = cmp.Or(config.Phase.Limits, limits)
 	retries := &Transport{
 		Policy: config.Policy, Key: config.Key, ShouldRetry: config.ShouldRetry, Done: config.Done, BufferSuccess: true,
 	}
