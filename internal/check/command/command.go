@@ -111,6 +111,7 @@ func (c *Check) probe(ctx context.Context, calls []*call) error {
 			if !c.inTurn {
 				target.runs = append(target.runs, r)
 				group.Go(func() error { return c.play(ctx, r) })
+				r.awaitStart(ctx)
 				continue
 			}
 			if r.repeat && len(target.runOf(outage).attempts()) < 2 {

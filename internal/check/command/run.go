@@ -20,6 +20,7 @@ const (
 	quietTime = 2 * time.Second
 	// hedgeTime is how long an attempt must go on beside a later one to show that the later is a hedge.
 	hedgeTime = 250 * time.Millisecond
+	startTime = 200 * time.Millisecond
 	pollEvery = 5 * time.Millisecond
 )
 
@@ -126,14 +127,24 @@ func (r *run) complete(q *request, e *proxy.Exchange) {
 	q.Attempt, q.answerBytes, q.upstreamError, q.open = attempt, e.Bytes, e.UpstreamError, false
 }
 
+// awaitStart waits a little for the run's first request. Programs that all start at once take the
+// processors from each other, which would show in their timeouts and waits.
+func (r *run) awaitStart(ctx context.Context) {
+	r.await(ctx, startTime, func() bool { return len(r.requests) > 0 })
+}
+
 // awaitEnd holds a later attempt back while the first is open. A client that timed out has closed
 // the first by then; one that hedges would close it as soon as the later one was answered.
 func (r *run) awaitEnd(first *request) {
-	for until := time.Now().Add(hedgeTime); time.Now().Before(until); {
+	r.await(r.active, hedgeTime, func() bool { return !first.open })
+}
+
+func (r *run) await(ctx context.Context, limit time.Duration, holds func() bool) {
+	for until := time.Now().Add(limit); time.Now().Before(until); {
 		r.mu.Lock()
-		open := first.open
+		done := holds()
 		r.mu.Unlock()
-		if !open || timing.Sleep(r.active, pollEvery) != nil {
+		if done || timing.Sleep(ctx, pollEvery) != nil {
 			return
 		}
 	}
