@@ -34,6 +34,7 @@ func parts() []part {
 		{"growth", (*bench).growth},
 		{"page", (*bench).page},
 		{"lookups", (*bench).lookups},
+		{"proxy", (*bench).proxy},
 	}
 }
 

@@ -20,6 +20,9 @@ const (
 	senderRole  peerRole = "sender"
 	proxyRole   peerRole = "proxy"
 	backendRole peerRole = "backend"
+
+	reverseProxyRole peerRole = "reverse-proxy"
+	echoRole         peerRole = "echo"
 )
 
 type task struct {
@@ -62,6 +65,10 @@ func playRole(ctx context.Context, role peerRole) error {
 		return serveBare(ctx, bareProxy(t.URL))
 	case backendRole:
 		return serveBare(ctx, bareBackend)
+	case reverseProxyRole:
+		return serveBare(ctx, reverseProxy(t.URL))
+	case echoRole:
+		return serveBare(ctx, bareEcho)
 	default:
 		return fmt.Errorf("no role is named %q", role)
 	}
