@@ -108,6 +108,16 @@ test-lab-level: ## Check that the lab's memory and data folder stay level for LE
 bench: ## Measure speed and memory against their targets (Linux; PARTS="phase rate" picks some)
 	go run -C tools ./bench $(PARTS)
 
+# What well-known clients do: see docs/clients.md. These need curl, and Python with requests.
+
+.PHONY: clients test-clients
+
+clients: ## Measure curl, requests and four Go clients, and rewrite their table (about 5 minutes)
+	go run -C tools ./clients ../docs/clients.md
+
+test-clients: ## Hold `retrylab check` to what those clients are known to do
+	go test -C tools -tags external -count=1 ./clients
+
 # The Compose stack: see CONTRIBUTING.md.
 
 COMPOSE ?= docker compose
