@@ -142,3 +142,15 @@ func (b *bench) lookups(ctx context.Context) (rows []row, err error) {
 	}
 	return append(rows, pair("open", atMost(tenfold))), nil
 }
+
+func (b *bench) pictures(ctx context.Context) (rows []row, err error) {
+	r, err := b.goBench(ctx, "internal/view/picture", "^BenchmarkDraw$", "200ms", 3)
+	if err != nil {
+		return nil, err
+	}
+	m := measure{"time", "ms", func(b *parse.Benchmark) float64 { return b.NsPerOp / 1e6 }}
+	for _, kind := range []string{"customers", "attempts", "queue"} {
+		rows = append(rows, row{"picture of " + kind + ", 5 lanes of 10000 customers", m.unit, r.of(m, "Draw/"+kind), nil, atMost(200)})
+	}
+	return rows, nil
+}

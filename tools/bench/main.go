@@ -33,6 +33,7 @@ func parts() []part {
 		{"memory", (*bench).memory},
 		{"growth", (*bench).growth},
 		{"page", (*bench).page},
+		{"pictures", (*bench).pictures},
 		{"lookups", (*bench).lookups},
 		{"proxy", (*bench).proxy},
 	}
