@@ -50,6 +50,8 @@ func (r *stepReader) readFailure(attempt *span) {
 		if timeout.Clock == phase.ClockDeadline {
 			step.Label = "deadline passed"
 		}
+	case attempt.Cancel != "" && attempt.Service == shop.Loadgen: // a service's only follows its caller's
+		step.Tone, step.Label, step.Sentence = faint, "canceled", "it is canceled"
 	case attempt.ErrorType != "" && attempt.ErrorType != strconv.Itoa(attempt.Status):
 		step.Label = strings.ReplaceAll(attempt.ErrorType, "_", " ")
 		step.Sentence = step.Label

@@ -118,7 +118,10 @@ func (r *stepReader) readAll(siblings []*span) {
 	for i := 0; i < len(siblings); i++ {
 		s := siblings[i]
 		r.read(s)
-		if repeats, last := repeatsOf(siblings[i:]); r.fold && repeats > 0 {
+		if !r.fold {
+			continue
+		}
+		if repeats, last := repeatsOf(siblings[i:]); repeats > 0 {
 			r.add(Step{
 				Kind: FoldedStep, At: siblings[i+last].end(), From: cmp.Or(senderOf(s), shop.Loadgen), Tone: faint,
 				Label:    Count(repeats, "more fails alike", "more fail alike"),

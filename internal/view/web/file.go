@@ -10,6 +10,7 @@ import (
 
 	"go.opentelemetry.io/otel/trace"
 
+	"github.com/retrylab/retrylab/internal/view"
 	"github.com/retrylab/retrylab/internal/view/picture"
 )
 
@@ -22,7 +23,7 @@ func WriteFile(out io.Writer, scene Scene, round picture.Round) error {
 		traces[i] = Trace{Title: one.Lane, Aside: fmt.Sprintf("purchase %d", one.Intent), Waterfall: one.Waterfall}
 	}
 	var drawn template.HTML
-	if round.Records != nil {
+	if round.Records != nil && !view.Spoiled(round.Report) {
 		drawn = picture.Draw(cmp.Or(scene.Plan.Lesson.Picture, picture.Suggest(round)), round, picture.Options{Link: func(id trace.TraceID) string { return anchors[id] }})
 	}
 	styles := Stylesheet()
