@@ -2,12 +2,15 @@ package e2e
 
 import (
 	"encoding/json"
+	"encoding/xml"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -95,6 +98,57 @@ func TestCheckExitStatusSaysWhatWentWrong(t *testing.T) {
 		}
 		if c.status == 2 && writes.Load() > 0 {
 			t.Errorf("%s: a request was sent", c.url)
+		}
+	}
+}
+
+func TestCheckRefusesFlagsThatDoNotFit(t *testing.T) {
+	t.Parallel()
+	endpoint := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("a request was sent") }))
+	defer endpoint.Close()
+	for says, args := range map[string][]string{
+		"--header is for a URL":       {"-H", "A: b", "--", "true"},
+		"--max-wait is for a command": {endpoint.URL, "--max-wait", "1s"},
+		"either one URL":              {endpoint.URL, endpoint.URL},
+		"need --listen":               {endpoint.URL, "--upstream", endpoint.URL},
+		"there is no probe":           {endpoint.URL, "--skip", "outage"},
+		"--junit":                     {endpoint.URL, "--junit", filepath.Join(t.TempDir(), "no", "such.xml")},
+	} {
+		if ended := retrylab(t, append([]string{"check"}, args...)...); ended.status != 2 || !strings.Contains(ended.stderr, says) {
+			t.Errorf("%v: exit status %d, want 2 and %q\n%s", args, ended.status, says, ended.stderr)
+		}
+	}
+}
+
+func TestJUnitFilesAgreeWithTheExitStatus(t *testing.T) {
+	t.Parallel()
+	endpoint := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/locked" {
+			w.WriteHeader(http.StatusUnauthorized)
+		}
+		fmt.Fprintf(w, `{"id":%q}`, r.Header.Get("Idempotency-Key"))
+	}))
+	defer endpoint.Close()
+	for _, c := range []struct {
+		args   []string
+		status int
+	}{
+		{[]string{"check", endpoint.URL, "--skip", "changed-body"}, 0},
+		{[]string{"check", endpoint.URL, "--skip", "changed-body", "--strict"}, 1},
+		{[]string{"check", endpoint.URL + "/locked"}, 3},
+		{[]string{"run", "lost-response", "--", "retrylab-no-such-program"}, 3},
+		{[]string{"run", writeFile(t, "fails.yaml", "name: fails\nload: {rate: 10, duration: 200ms}\nlanes: [{name: a, expect: [orders < 0]}]\n")}, 1},
+	} {
+		path := writeFile(t, "junit.xml", "an earlier run's")
+		ended := retrylab(t, slices.Insert(c.args, 1, "--junit", path)...)
+		var counts struct {
+			Failures int `xml:"failures,attr"`
+			Errors   int `xml:"errors,attr"`
+		}
+		text, _ := os.ReadFile(path)
+		err := xml.Unmarshal(text, &counts)
+		if err != nil || ended.status != c.status || (counts.Failures > 0) != (c.status == 1) || (counts.Errors > 0) != (c.status == 3) {
+			t.Errorf("%v: exit status %d, want %d; %v\n%s%s", c.args, ended.status, c.status, err, text, ended.stderr)
 		}
 	}
 }

@@ -16,7 +16,6 @@ import (
 
 // commandFlags are for `check -- COMMAND` alone.
 type commandFlags struct {
-	Match   []proxy.Match `sep:"none" placeholder:"CALL" help:"A call to probe, such as 'POST /v1/charges' (default: each distinct write, or else the first request). Repeatable."`
 	MaxWait time.Duration `default:"20s" help:"How long one run of the command may take."`
 }
 

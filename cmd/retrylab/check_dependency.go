@@ -11,9 +11,10 @@ import (
 
 // dependencyFlags describe the service that the code under test calls, for which a check stands in.
 type dependencyFlags struct {
-	Upstream string  `placeholder:"URL" help:"Forward to your own service or mock. Writes will reach it several times."`
-	Reply    string  `placeholder:"FILE" help:"With no upstream, the body of the 200 that answers every request (default: {})."`
-	Listen   address `placeholder:"ADDRESS" help:"A fixed loopback address, for a service that is set up to call it."`
+	Upstream string        `placeholder:"URL" help:"Forward to your own service or mock. Writes will reach it several times."`
+	Reply    string        `placeholder:"FILE" help:"With no upstream, the body of the 200 that answers every request (default: {})."`
+	Listen   address       `placeholder:"ADDRESS" help:"A fixed loopback address, for a service that is set up to call it."`
+	Match    []proxy.Match `sep:"none" placeholder:"CALL" help:"A call to probe, such as 'POST /v1/charges' (default: each distinct write, or else the first request). Repeatable."`
 }
 
 // handler answers the calls that no fault stops. Its errors are ones of usage.

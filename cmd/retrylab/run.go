@@ -8,11 +8,13 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/retrylab/retrylab/internal/junit"
 	"github.com/retrylab/retrylab/internal/lane"
 	"github.com/retrylab/retrylab/internal/launch"
 	"github.com/retrylab/retrylab/internal/report"
 	"github.com/retrylab/retrylab/internal/scenario"
 	"github.com/retrylab/retrylab/internal/tracing/traces"
+	"github.com/retrylab/retrylab/internal/view"
 )
 
 type runCmd struct {
@@ -22,6 +24,7 @@ type runCmd struct {
 	JSON          bool           `name:"json" help:"Print the report alone, as JSON."`
 	HTML          string         `name:"html" placeholder:"FILE" help:"Write the charts and waterfalls to FILE, as one self-contained page."`
 	Spans         string         `placeholder:"FILE" help:"Write every span to FILE as OTLP/JSON, an export request a line."`
+	JUnit         string         `name:"junit" placeholder:"FILE" help:"Write each rule's result to FILE as JUnit XML."`
 	Seed          *uint64        `placeholder:"N" help:"Use another seed."`
 	Rate          *float64       `placeholder:"N" help:"Intents a second in each lane."`
 	Duration      *time.Duration `placeholder:"TIME" help:"How long the load lasts, such as 10s."`
@@ -60,6 +63,11 @@ func (c *runCmd) Run(ctx context.Context, term terminal) error {
 		return err
 	}
 	defer spans.close()
+	results, err := openOutput(ctx, "--junit", c.JUnit)
+	if err != nil {
+		return err
+	}
+	defer results.close()
 	options := launch.Options{GatewayListen: string(c.GatewayListen), Payments: s.Pays(), Stderr: term.err, Log: term.log()}
 	var writer *traces.Writer
 	if spans != nil {
@@ -82,6 +90,9 @@ func (c *runCmd) Run(ctx context.Context, term terminal) error {
 			return err
 		}
 	}
+	if err := c.writeJUnit(results, s, audited, err); err != nil {
+		return err
+	}
 	switch {
 	case ctx.Err() != nil:
 		return errInterrupted
@@ -92,6 +103,17 @@ func (c *runCmd) Run(ctx context.Context, term terminal) error {
 	default:
 		return err
 	}
+}
+
+// writeJUnit also records a run that ended with no report, so that CI does not read an earlier pass.
+func (c *runCmd) writeJUnit(file *output, s *scenario.Scenario, audited *report.Report, failure error) error {
+	if audited != nil {
+		return file.keepJUnit(view.JUnit(audited, len(c.Command) > 0))
+	}
+	if exit, ok := errors.AsType[exitError](failure); ok && exit.err != nil {
+		failure = exit.err
+	}
+	return file.keepJUnit(junit.Error(s.Name, failure))
 }
 
 func (c *runCmd) load() (*scenario.Scenario, error) {

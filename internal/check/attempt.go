@@ -10,48 +10,15 @@ import (
 	"io"
 	"net"
 	"net/http"
-	"strconv"
+	"net/url"
 	"strings"
 	"time"
+
+	"github.com/retrylab/retrylab/retry"
 )
 
 // maxHeaderBytes is the limit for an answer's headers and framing, beside its body.
 const maxHeaderBytes = 256 << 10
-
-// A request is what one attempt sends.
-type request struct {
-	key       string
-	body      *body
-	otherUser bool
-}
-
-// An answer is what one attempt got. Its text is the endpoint's, and not to be trusted.
-type answer struct {
-	err        error // set if no whole answer came
-	status     int
-	body       string
-	id         string // only in a 2xx
-	retryAfter time.Duration
-	took       time.Duration
-}
-
-// confirmed reports a 2xx that names what was created.
-func (a answer) confirmed() bool { return a.id != "" }
-func (a answer) accepted() bool  { return a.status/100 == 2 }
-func (a answer) refused() bool   { return a.status/100 == 4 }
-
-// keyRefused covers the answers to a reused key: Stripe's 400, our 409 and the IETF draft's 422.
-func (a answer) keyRefused() bool {
-	return a.status == http.StatusBadRequest || a.status == http.StatusConflict || a.status == http.StatusUnprocessableEntity
-}
-
-func (a answer) inProgress() bool {
-	return a.status == http.StatusConflict || a.status == http.StatusTooEarly
-}
-
-func (a answer) overloaded() bool {
-	return a.status == http.StatusTooManyRequests || a.status == http.StatusServiceUnavailable
-}
 
 // attempt sends r once, on a connection of its own. With no http.Client in between, nothing
 // resends, follows a redirect or uses a proxy, and a probe can choose its moments: connected, if
@@ -69,7 +36,7 @@ func (e *endpoint) attempt(ctx context.Context, r request, connected func(), han
 }
 
 func (e *endpoint) exchange(ctx context.Context, r request, connected func(), hangUp time.Duration) (answer, error) {
-	conn, err := e.dial(ctx)
+	conn, err := e.dial(ctx, e.urlOf(r))
 	if err != nil {
 		return answer{}, err
 	}
@@ -92,9 +59,9 @@ func (e *endpoint) exchange(ctx context.Context, r request, connected func(), ha
 	return a, nil
 }
 
-func (e *endpoint) dial(ctx context.Context) (net.Conn, error) {
-	host, port := e.url.Hostname(), e.url.Port()
-	if e.url.Scheme == "https" {
+func (e *endpoint) dial(ctx context.Context, address *url.URL) (net.Conn, error) {
+	host, port := address.Hostname(), address.Port()
+	if address.Scheme == "https" {
 		dialer := tls.Dialer{NetDialer: &e.dialer, Config: &e.tls}
 		return dialer.DialContext(ctx, "tcp", net.JoinHostPort(host, cmp.Or(port, "443")))
 	}
@@ -106,14 +73,29 @@ func (e *endpoint) httpRequest(r request) *http.Request {
 	if r.otherUser {
 		header = e.otherHeader.Clone()
 	}
-	header.Set("Content-Type", e.contentType)
 	header.Set("User-Agent", cmp.Or(header.Get("User-Agent"), "retrylab-check"))
-	header.Set(e.keyHeader, e.keyQuote()+r.key+e.keyQuote())
-	req := &http.Request{Method: http.MethodPost, URL: e.url, Host: header.Get("Host"), Header: header, Close: true}
-	if text := r.body.text; text != "" {
+	if e.keyPath == "" {
+		header.Set(e.keyHeader, e.keyQuote()+r.key+e.keyQuote())
+	}
+	if e.hasBody(r) {
+		header.Set("Content-Type", e.contentType)
+	}
+	req := &http.Request{Method: e.method, URL: e.urlOf(r), Host: header.Get("Host"), Header: header, Close: true}
+	if text := r.fill(r.body.text); text != "" {
 		req.Body, req.ContentLength = io.NopCloser(strings.NewReader(text)), int64(len(text))
 	}
 	return req
+}
+
+func (e *endpoint) hasBody(r request) bool { return r.body.text != "" || !e.deletes() }
+
+func (e *endpoint) urlOf(r request) *url.URL {
+	address := *e.url
+	if r.otherURL {
+		address = *e.otherURL
+	}
+	address.Path, address.RawPath, address.RawQuery = r.fill(address.Path), r.fill(address.RawPath), r.fill(address.RawQuery)
+	return &address
 }
 
 func (e *endpoint) readAnswer(conn io.Reader) (answer, error) {
@@ -140,12 +122,8 @@ func (e *endpoint) readResponse(reader *bufio.Reader) (answer, error) {
 	if err != nil {
 		return answer{}, err
 	}
-	a := answer{status: resp.StatusCode, body: strings.TrimPrefix(string(data), "\ufeff")}
-	if seconds, err := strconv.ParseUint(resp.Header.Get("Retry-After"), 10, 32); err == nil {
-		a.retryAfter = time.Duration(seconds) * time.Second
-	}
-	if a.accepted() && isJSON(a.body) {
-		a.id = scalarAt(a.body, e.idPath)
-	}
-	return a, nil
+	return e.identify(answer{
+		status: resp.StatusCode, header: resp.Header, body: strings.TrimPrefix(string(data), "\ufeff"),
+		retryAfter: retry.ParseRetryAfter(resp.Header.Get("Retry-After"), time.Now()),
+	}), nil
 }

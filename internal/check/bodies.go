@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -16,108 +14,104 @@ const (
 	defaultBody = `{"amount_cents":1200,"synthetic":true}`
 	jsonType    = "application/json"
 	formType    = "application/x-www-form-urlencoded"
-	// reorderDepth keeps the work on a deeply nested body linear.
-	reorderDepth = 8
 )
 
 // A body is what a probe sends.
 type body struct {
 	name string // in the words of the report, such as "the changed body"
-	text string
+	text string // with marks: see request.fill
 }
 
-// bodies are those of all probes. changed and reordered are nil where none can be made.
+// bodies are those of all probes. All but original and other are nil where none can be made.
 type bodies struct {
-	contentType        string
-	original           *body
-	changed, reordered *body
+	contentType string
+	original    *body
+	// raised differs from the original in its amount alone. changed is the user's, or else raised.
+	raised, changed    *body
+	reordered, invalid *body
+	other              *body // for --other-url
 }
 
-func readBodies(opts Options, contentType string) (bodies, error) {
-	text := defaultBody
-	if opts.BodyFile != "" {
-		var err error
-		if text, err = readBody(opts.BodyFile, contentType); err != nil {
-			return bodies{}, fmt.Errorf("--body: %w", err)
-		}
+func readBodies(opts Options, e *endpoint) (b bodies, err error) {
+	reader := bodyReader{contentType: e.header.Get("Content-Type"), keyPath: e.keyPath}
+	b.original = reader.read("--body", opts.BodyFile, "the body")
+	if opts.BodyFile == "" && e.deletes() && e.keyPath == "" {
+		b.original = &body{name: "the body"}
+	} else if opts.BodyFile == "" {
+		b.original = reader.mark("the body", defaultBody)
 	}
-	b := bodies{contentType: cmp.Or(contentType, formType), original: &body{"the body", text}, changed: raiseAmount(text)}
+	changed := reader.read("--changed-body", opts.ChangedBodyFile, "the changed body")
+	b.other = cmp.Or(reader.read("--other-body", opts.OtherBodyFile, "the other body"), b.original)
+	reader.mayBeMalformed = true
+	b.invalid = reader.read("--invalid-body", opts.InvalidBodyFile, "the invalid body")
+	if reader.err != nil {
+		return bodies{}, reader.err
+	}
+	text := b.original.text
+	if changed != nil && canonical(changed.text) == canonical(text) {
+		return bodies{}, errors.New("--changed-body says the same as the body: change a value that matters, such as an amount")
+	}
+	if b.invalid != nil && canonical(b.invalid.text) == canonical(text) {
+		return bodies{}, errors.New("--invalid-body says the same as the body: give one that the endpoint refuses")
+	}
+	b.raised = raiseAmount(text)
+	b.changed, b.contentType = cmp.Or(changed, b.raised), cmp.Or(reader.contentType, formType)
 	if isJSON(text) {
-		b.contentType = cmp.Or(contentType, jsonType)
-		if reordered := reorder(text, reorderDepth); reordered != text {
+		b.contentType = cmp.Or(reader.contentType, jsonType)
+		if reordered := reorder(text, maxDepth); reordered != text {
 			b.reordered = &body{"the reordered body", reordered}
 		}
-	}
-	if opts.ChangedBodyFile != "" {
-		changed, err := readBody(opts.ChangedBodyFile, contentType)
-		if err != nil {
-			return bodies{}, fmt.Errorf("--changed-body: %w", err)
-		}
-		if canonical(changed) == canonical(text) {
-			return bodies{}, errors.New("--changed-body says the same as the body: change a value that matters, such as an amount")
-		}
-		b.changed = &body{"the changed body", changed}
 	}
 	return b, nil
 }
 
-func readBody(path, contentType string) (string, error) {
+// A bodyReader keeps its first error.
+type bodyReader struct {
+	contentType, keyPath string
+	mayBeMalformed       bool
+	err                  error
+}
+
+// read returns nil for an empty path.
+func (r *bodyReader) read(flag, path, name string) *body {
+	if path == "" || r.err != nil {
+		return nil
+	}
+	text, err := r.readText(path)
+	if err != nil {
+		r.err = fmt.Errorf("%s: %w", flag, err)
+		return nil
+	}
+	return r.mark(name, text)
+}
+
+func (r *bodyReader) readText(path string) (string, error) {
 	text, err := ReadFile(path)
 	if err != nil {
 		return "", err
 	}
+	text = markUnique(text)
 	trimmed := strings.TrimSpace(text)
 	looksLikeJSON := strings.HasPrefix(trimmed, "{") || strings.HasPrefix(trimmed, "[")
 	switch {
-	case looksLikeJSON && (contentType == "" || strings.HasPrefix(contentType, jsonType)):
-		if err := json.Unmarshal([]byte(text), new(jsontext.Value), lenient()); err != nil {
+	case looksLikeJSON && (r.contentType == "" || strings.Contains(r.contentType, "json")):
+		if err := json.Unmarshal([]byte(text), new(jsontext.Value), lenient()); err != nil && !r.mayBeMalformed {
 			return "", fmt.Errorf("%s is not valid JSON: %w", path, err)
 		}
-	case contentType == "" || strings.HasPrefix(contentType, formType):
+	case r.contentType == "" || strings.HasPrefix(r.contentType, formType):
 		// An editor's last line end would become part of the form's last value.
 		return trimmed, nil
 	}
 	return text, nil
 }
 
-// A field is a top-level member of a JSON object or a form.
-type field struct {
-	name, value string
-	rawName     string // as JSON has it, with its quotes
-	offset      int    // of value in the body
-}
-
-func fields(text string) []field {
-	if isJSON(text) {
-		return members(text)
+func (r *bodyReader) mark(name, text string) *body {
+	if r.keyPath == "" {
+		return &body{name, text}
 	}
-	var found []field
-	offset := 0
-	for pair := range strings.SplitSeq(text, "&") {
-		name, value, _ := strings.Cut(pair, "=")
-		found = append(found, field{name: name, value: value, offset: offset + len(name) + 1})
-		offset += len(pair) + 1
+	marked, err := markKey(text, r.keyPath)
+	if err != nil {
+		r.err = fmt.Errorf("--key-path does not fit %s: %w", name, err)
 	}
-	return found
-}
-
-// raiseAmount adds 1 to the body's one amount, or returns nil. It goes by name, because the result
-// is really written, and any other number might be someone else's account.
-func raiseAmount(text string) *body {
-	all := fields(text)
-	for _, word := range []string{"amount", "quantity", "qty", "price", "total"} {
-		named := slices.DeleteFunc(slices.Clone(all), func(f field) bool {
-			name := strings.ToLower(f.name)
-			return !strings.Contains(name, word) || strings.HasSuffix(name, "id")
-		})
-		if len(named) != 1 {
-			continue
-		}
-		f := named[0]
-		if n, err := strconv.ParseUint(f.value, 10, 53); err == nil {
-			raised := text[:f.offset] + strconv.FormatUint(n+1, 10) + text[f.offset+len(f.value):]
-			return &body{fmt.Sprintf("the body with %.40q raised by 1", f.name), raised}
-		}
-	}
-	return nil
+	return &body{name, marked}
 }

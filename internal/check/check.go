@@ -1,40 +1,34 @@
-// Package check tests whether a POST endpoint is idempotent, by making real writes to it.
+// Package check tests whether an endpoint is idempotent, by making real writes to it.
 package check
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"time"
 )
 
-// Options are the flags of `retrylab check`, with their help.
-type Options struct {
-	URL string `kong:"-"`
-
-	BodyFile        string        `name:"body" placeholder:"FILE" help:"The body to send, JSON or a form (default: a small order for the gateway)."`
-	ChangedBodyFile string        `name:"changed-body" placeholder:"FILE" help:"A valid body that asks for something else (default: the body with its amount raised by 1)."`
-	Headers         []string      `name:"header" short:"H" sep:"none" placeholder:"HEADER" help:"'Name: value', or @FILE with a header a line. Repeatable."`
-	OtherUser       []string      `sep:"none" placeholder:"HEADER" help:"A second user's header, in the same forms. It replaces the -H of that name."`
-	KeyHeader       string        `placeholder:"NAME" help:"The header that carries the key (default: Idempotency-Key; for a command, those of well-known APIs)."`
-	QuoteKey        bool          `help:"Put each key in double quotes, as the IETF draft does."`
-	IDPath          string        `name:"id-path" default:"id" help:"Where an answer holds its id, such as data.id."`
-	CountCmd        string        `placeholder:"COMMAND" help:"A shell command that prints the number of effects so far."`
-	CACertFile      string        `name:"cacert" placeholder:"FILE" help:"The certificates to trust, as PEM."`
-	Timeout         time.Duration `default:"10s" help:"The limit for each attempt, and each run of --count-cmd."`
-	Patience        time.Duration `default:"5s" help:"How long to wait out a key in progress, an overload or a late effect."`
-	AllowRemote     bool          `help:"Accept a host that is not loopback."`
-}
-
 // A Check is ready to run against one endpoint. It is not safe for concurrent use.
 type Check struct {
-	endpoint *endpoint
-	bodies   bodies
-	secrets  *secrets
-	counter  *counter // nil without a count command
-	patience time.Duration
+	endpoint   *endpoint
+	bodies     bodies
+	secrets    *secrets
+	counter    *counter    // nil without a count command
+	dependency *dependency // nil without --listen
+	criteria   Criteria
+	patience   time.Duration
+
+	// The rest is what the first two probes learn about the endpoint.
+
 	// latency is how long the first write took, and zero until one has been accepted.
 	latency time.Duration
+	// oneID means that answers do not tell writes apart: all have the same id, or none has one.
+	oneID bool
+	// refusesRepeats means that a repeat of a finished write got a 4xx.
+	refusesRepeats bool
+	// obstacle says why no further probe can be judged, and is empty if they can.
+	obstacle string
 }
 
 // New reads the files that opts names and validates everything. It neither sends nor resolves
@@ -43,84 +37,106 @@ func New(opts Options) (*Check, error) {
 	if opts.Timeout <= 0 || opts.Patience <= 0 {
 		return nil, errors.New("--timeout and --patience must be above zero, such as 10s")
 	}
+	if err := opts.CheckNames(probeNames()); err != nil {
+		return nil, err
+	}
 	endpoint, err := newEndpoint(opts)
 	if err != nil {
 		return nil, err
 	}
-	bodies, err := readBodies(opts, endpoint.header.Get("Content-Type"))
+	bodies, err := readBodies(opts, endpoint)
 	if err != nil {
 		return nil, err
 	}
 	endpoint.contentType = bodies.contentType
-	c := &Check{endpoint: endpoint, bodies: bodies, secrets: findSecrets(endpoint, bodies), patience: opts.Patience}
+	c := &Check{endpoint: endpoint, bodies: bodies, secrets: findSecrets(endpoint, bodies), criteria: opts.Criteria, patience: opts.Patience}
 	if opts.CountCmd != "" {
-		c.counter = &counter{command: opts.CountCmd, timeout: opts.Timeout, patience: opts.Patience, secrets: c.secrets}
+		c.counter = &counter{command: opts.CountCmd, timeout: opts.Timeout, patience: opts.Patience, secrets: c.secrets, mayFall: endpoint.deletes()}
+	}
+	if c.dependency, err = newDependency(opts, endpoint.keyHeader); err != nil {
+		return nil, err
 	}
 	return c, nil
+}
+
+// Notice is what to tell the user before Run.
+func (c *Check) Notice() string {
+	notice := fmt.Sprintf("This check makes real writes: each %s reaches %s several times", c.endpoint.method, c.endpoint.url.Host)
+	if c.dependency != nil {
+		notice += ", and so may its calls to " + c.dependency.Listen + " and any --upstream behind that"
+	}
+	return printable(notice) + "."
 }
 
 // Run makes the writes and judges the answers. An error means that nothing could be judged: the
 // endpoint did not accept the first request, the count command is of no use, or ctx ended.
 func (c *Check) Run(ctx context.Context) (*Report, error) {
+	if c.dependency != nil {
+		stop, err := c.dependency.start(ctx)
+		if err != nil {
+			return nil, err
+		}
+		defer stop()
+	}
 	if c.counter != nil {
 		if err := c.counter.start(ctx); err != nil {
 			return nil, err
 		}
 	}
-	var results []Result
+	all := probes()
+	results := make([]Result, len(all))
 	script := newScript(c.endpoint, c.secrets)
-	for _, p := range probes() {
-		t := &trial{Check: c}
-		result, err := t.play(ctx, p)
-		if ctx.Err() != nil {
-			return nil, ctx.Err()
+	// The probes that are not counted come last, so that their effects fall into no other's count.
+	for _, uncounted := range []bool{false, true} {
+		for i, p := range all {
+			if p.uncounted != uncounted {
+				continue
+			}
+			t := &trial{Check: c}
+			result, err := t.play(ctx, p)
+			if err := cmp.Or(ctx.Err(), err); err != nil {
+				return nil, err
+			}
+			if result.Verdict == Fail || result.Verdict == Warn {
+				result.Reproduce = script.commands(t.steps)
+			}
+			results[i] = result
 		}
-		if err != nil {
-			return nil, err
-		}
-		if result.Verdict == Fail || result.Verdict == Warn {
-			result.Reproduce = script.commands(t.steps)
-		}
-		results = append(results, result)
 	}
-	return newReport(c.secrets.url.String(), results, script.variables()), nil
+	// The repeat was judged before it was known that every write gets its id.
+	if repeat := &results[0]; repeat.Verdict == Pass && c.oneID && c.counter == nil && !c.endpoint.idempotentMethod() {
+		repeat.Verdict, repeat.Detail = Inconclusive, repeat.Detail+" That proves nothing, since new keys get this id too."
+	}
+	return c.newReport(results, script.variables()), nil
 }
 
 // play runs one probe, and checks its effects against the count command.
 func (t *trial) play(ctx context.Context, p probe) (Result, error) {
-	found := p.run(t, ctx)
-	if t.latency == 0 {
-		return Result{}, errors.New(found.detail)
+	skipped := t.criteria.Skips(p.name)
+	var found finding
+	switch {
+	case skipped && p.learn != nil:
+		found = p.learn(t, ctx)
+	case skipped:
+	case t.obstacle != "":
+		found = Skipped.because("%s", t.obstacle)
+	default:
+		found = p.run(t, ctx)
 	}
-	result := Result{Name: p.name, Title: p.title, Reproduce: []string{}}
+	if t.latency == 0 {
+		return Result{}, &startError{found.detail, t.quoted}
+	}
+	result := Result{Name: p.name, Title: p.title, Reproduce: []string{}, quoted: t.quoted}
 	if t.counter != nil && !p.uncounted && len(t.steps) > 0 {
-		least, most := t.expectedEffects()
-		awaited := least
-		if found.verdict == Fail {
-			awaited = 0
-		}
-		effects, err := t.counter.advance(ctx, awaited, t.latency)
+		counted, err := t.count(ctx, found)
 		if err != nil {
 			return Result{}, err
 		}
-		result.Effects = &effects
-		found = judgeEffects(found, effects, least, most)
+		result.Effects, found = &counted.effects, t.judgeEffects(found, counted)
+	}
+	if skipped {
+		result.Effects, found = nil, Skipped.because("Left out with --skip.")
 	}
 	result.Verdict, result.Detail = found.verdict, found.detail
 	return result, nil
-}
-
-func judgeEffects(found finding, effects, least, most int) finding {
-	counted := fmt.Sprintf("The count moved by %d, where %d was right.", effects, min(max(effects, least), most))
-	switch {
-	case effects >= least && effects <= most:
-		return found
-	case found.verdict == Fail:
-		return Fail.because("%s %s", found.detail, counted)
-	case effects > most:
-		return Fail.because("%s %s The work was done again, and the answers hide it. Take the key "+
-			"before the work, and commit both together.", found.detail, counted)
-	default:
-		return Fail.because("%s %s A write was confirmed but had no effect.", found.detail, counted)
-	}
 }

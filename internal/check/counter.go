@@ -25,6 +25,10 @@ type counter struct {
 	secrets           *secrets
 	last              int
 	moved             bool
+	// mayFall is for a DELETE, whose effect may be a row fewer.
+	mayFall bool
+	// overdue effects were confirmed in earlier probes and have not shown. They may in a later one.
+	overdue int
 }
 
 func (c *counter) start(ctx context.Context) (err error) {
@@ -41,7 +45,7 @@ func (c *counter) advance(ctx context.Context, awaited int, latency time.Duratio
 		if err != nil {
 			return 0, err
 		}
-		if count-c.last >= awaited {
+		if c.since(count) >= awaited {
 			break
 		}
 	}
@@ -50,13 +54,20 @@ func (c *counter) advance(ctx context.Context, awaited int, latency time.Duratio
 	if err != nil {
 		return 0, err
 	}
-	effects := count - c.last
+	effects := c.since(count)
 	c.last, c.moved = count, c.moved || effects > 0
 	if !c.moved && awaited > 0 {
 		return 0, fmt.Errorf("a write was confirmed, but --count-cmd still prints %d after %s: "+
-			"it counts something else, or the write had no effect", count, c.patience)
+			"it counts something else, or the write had no effect (does a field of the body need {{unique}}?)", count, c.patience)
 	}
 	return effects, nil
+}
+
+func (c *counter) since(count int) int {
+	if c.mayFall && count < c.last {
+		return c.last - count
+	}
+	return count - c.last
 }
 
 // read leaves the command out of its errors, since it may hold a password.

@@ -1,8 +1,10 @@
 package check
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
+	"net/http"
 	"slices"
 	"strconv"
 	"strings"
@@ -35,6 +37,23 @@ func (w word) String() string {
 		}
 	}
 	return b.String()
+}
+
+// fill puts a shell variable in the place of each mark.
+func (w word) fill(variables map[string]string) (filled word) {
+	for _, p := range w {
+		if p.variable != "" {
+			filled = append(filled, p)
+			continue
+		}
+		marks := anyMark.FindAllString(p.text, -1)
+		for i, part := range anyMark.Split(p.text, -1) {
+			if filled = append(filled, piece{text: part}); i < len(marks) {
+				filled = append(filled, piece{variable: variables[marks[i]]})
+			}
+		}
+	}
+	return filled
 }
 
 // quoted returns parts that a POSIX shell reads as the word when nothing stands between them.
@@ -98,24 +117,42 @@ func newScript(e *endpoint, s *secrets) *script {
 
 func (s *script) commands(steps []step) []string {
 	var commands []string
-	keys := map[string]string{}
+	keys, uniques := map[string]string{}, map[string]string{}
 	for _, st := range steps {
+		// The time completes each value, so the lines show the flaw each time that they are run.
 		if keys[st.key] == "" {
 			keys[st.key] = "key" + strconv.Itoa(len(keys)+1)
-			// The time completes a UUID, so the lines show the flaw each time that they are run.
 			commands = append(commands, fmt.Sprintf("%s=%.26s$(date +%%s)", keys[st.key], uuid.NewString()))
 		}
-		curl := s.curl(st, keys[st.key])
+		if uniques[st.unique] == "" && strings.Contains(st.body.text+s.url(st).String(), uniqueMark) {
+			uniques[st.unique] = "unique" + strconv.Itoa(len(uniques)+1)
+			commands = append(commands, fmt.Sprintf("%s=%.5s$(date +%%s)", uniques[st.unique], st.unique))
+		}
+		curl := s.curl(st, map[string]string{keyMark: keys[st.key], uniqueMark: uniques[st.unique]})
 		if st.atOnce {
 			curl = fmt.Sprintf("for i in $(seq %d); do\n%s &\ndone; wait", burstSize, curl)
+		}
+		if st.replyLost {
+			commands = append(commands, "# For the next request only, lose the dependency's replies: see `retrylab proxy --help`.")
 		}
 		commands = append(commands, curl)
 	}
 	return commands
 }
 
-func (s *script) curl(st step, key string) string {
+func (s *script) url(st step) word {
+	if st.otherURL {
+		return s.secrets.otherURL
+	}
+	return s.secrets.url
+}
+
+// curl is given the shell variable of each mark.
+func (s *script) curl(st step, variables map[string]string) string {
 	c := command{text: `curl -sSg -w ' %{http_code}\n'`}
+	if s.endpoint.method != http.MethodPost {
+		c.text += " -X " + s.endpoint.method
+	}
 	if st.hangUp > 0 {
 		c.text += fmt.Sprintf(" --max-time %.3f", max(st.hangUp.Seconds(), 0.002))
 	}
@@ -126,9 +163,9 @@ func (s *script) curl(st step, key string) string {
 				s.used[p.variable] = true
 			}
 		}
-		c.add(flag, argument)
+		c.add(flag, argument.fill(variables))
 	}
-	add("", s.secrets.url)
+	add("", s.url(st))
 	if s.endpoint.tls.RootCAs != nil {
 		add("--cacert", word{s.secrets.variable("CACERT", "the file given as --cacert", "")})
 	}
@@ -139,11 +176,23 @@ func (s *script) curl(st step, key string) string {
 	for _, header := range headers {
 		add("-H", header)
 	}
+	if quote := s.endpoint.keyQuote(); s.endpoint.keyPath == "" {
+		add("-H", literal(s.endpoint.keyHeader+": "+quote+keyMark+quote))
+	}
+	if !s.endpoint.hasBody(st.request) {
+		return c.text
+	}
 	add("-H", literal("Content-Type: "+printable(s.endpoint.contentType)))
-	quote := s.endpoint.keyQuote()
-	add("-H", word{{text: s.endpoint.keyHeader + ": " + quote}, {variable: key}, {text: quote}})
-	add(s.data(st.body))
-	return c.text
+	flag, data := s.data(st.body)
+	if flag == "--data-raw" || !anyMark.MatchString(st.body.text) {
+		add(flag, data)
+		return c.text
+	}
+	add(flag, literal("@-"))
+	file := data[1].variable
+	s.used[file] = true
+	return fmt.Sprintf("sed \"s/{{key}}/$%s/g; s/{{unique}}/${%s}/g\" \"$%s\" |\n%s",
+		variables[keyMark], cmp.Or(variables[uniqueMark], "unique-"), file, c.text)
 }
 
 // data gives the body in place where it can be printed, and otherwise asks for a file.
@@ -157,7 +206,11 @@ func (s *script) data(b *body) (flag string, argument word) {
 			return "--data-raw", w
 		}
 	}
-	return "--data-binary", word{{text: "@"}, s.secrets.variable("FILE", "a file that holds "+b.name, b.name)}
+	meaning := "a file that holds " + b.name
+	if s.endpoint.keyPath != "" {
+		meaning += ", with {{key}} as its key"
+	}
+	return "--data-binary", word{{text: "@"}, s.secrets.variable("FILE", meaning, b.name)}
 }
 
 func (s *script) variables() []Variable {

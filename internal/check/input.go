@@ -5,6 +5,7 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"slices"
 	"strings"
 
 	"golang.org/x/net/http/httpguts"
@@ -48,6 +49,11 @@ func readHeaders(flag string, args []string) (http.Header, error) {
 		}
 		if err := addHeaderFile(header, path); err != nil {
 			return nil, fmt.Errorf("%s: %w", flag, err)
+		}
+	}
+	for _, values := range header {
+		if slices.ContainsFunc(values, uniqueTag.MatchString) {
+			return nil, fmt.Errorf("%s: {{unique}} works in a body and in a URL, but not in a header", flag)
 		}
 	}
 	// Headers copied from a browser bring these along, but they belong to the connection.

@@ -48,22 +48,37 @@ func TestHeaderFilesAreReadAsPeopleTypeThem(t *testing.T) {
 
 func TestBadInputIsNamedAndItsSecretsAreNot(t *testing.T) {
 	for want, spoil := range map[string]func(*Options){
-		"http or https":     func(o *Options) { o.URL = "localhost:8080/?token=hunter2" },
-		"such as http://":   func(o *Options) { o.URL = "http://me:hunter2@127.0.0.1:port/" },
-		"-H number 2":       func(o *Options) { o.Headers = []string{"A: b", "Bearer hunter2"} },
-		"-H number 1":       func(o *Options) { o.Headers = []string{"A: hunter2\r\nB: c"} },
-		"file:2:":           func(o *Options) { o.Headers = []string{"@" + writeFile(t, "A: b\nhunter2\n")} },
-		"holds no header":   func(o *Options) { o.OtherUser = []string{"@" + writeFile(t, "\n")} },
-		"its own keys":      func(o *Options) { o.Headers = []string{"idempotency-key: hunter2"} },
-		"same as the first": func(o *Options) { o.Headers, o.OtherUser = []string{"A: hunter2"}, []string{"a:hunter2"} },
-		"not valid JSON":    func(o *Options) { o.BodyFile = writeFile(t, `{"password":"hunter2",}`) },
-		"limit of 1 MiB":    func(o *Options) { o.BodyFile = writeFile(t, strings.Repeat("a", maxBytes+1)) },
-		"--body: open":      func(o *Options) { o.BodyFile = writeFile(t, "") + ".missing" },
-		"says the same":     func(o *Options) { o.ChangedBodyFile = writeFile(t, `{"synthetic":true, "amount_cents":1200}`) },
-		"--key-header":      func(o *Options) { o.KeyHeader = "Key: hunter2" },
-		"--id-path":         func(o *Options) { o.IDPath = "" },
-		"--timeout":         func(o *Options) { o.Timeout = 0 },
-		"no PEM":            func(o *Options) { o.CACertFile = writeFile(t, "hunter2") },
+		"http or https":      func(o *Options) { o.URL = "localhost:8080/?token=hunter2" },
+		"such as http://":    func(o *Options) { o.URL = "http://me:hunter2@127.0.0.1:port/" },
+		"-H number 2":        func(o *Options) { o.Headers = []string{"A: b", "Bearer hunter2"} },
+		"-H number 1":        func(o *Options) { o.Headers = []string{"A: hunter2\r\nB: c"} },
+		"file:2:":            func(o *Options) { o.Headers = []string{"@" + writeFile(t, "A: b\nhunter2\n")} },
+		"holds no header":    func(o *Options) { o.OtherUser = []string{"@" + writeFile(t, "\n")} },
+		"its own keys":       func(o *Options) { o.Headers = []string{"idempotency-key: hunter2"} },
+		"same as the first":  func(o *Options) { o.Headers, o.OtherUser = []string{"A: hunter2"}, []string{"a:hunter2"} },
+		"not valid JSON":     func(o *Options) { o.BodyFile = writeFile(t, `{"password":"hunter2",}`) },
+		"limit of 1 MiB":     func(o *Options) { o.BodyFile = writeFile(t, strings.Repeat("a", maxBytes+1)) },
+		"--body: open":       func(o *Options) { o.BodyFile = writeFile(t, "") + ".missing" },
+		"says the same":      func(o *Options) { o.ChangedBodyFile = writeFile(t, `{"synthetic":true, "amount_cents":1200}`) },
+		"--key-header":       func(o *Options) { o.KeyHeader = "Key: hunter2" },
+		"--id-path":          func(o *Options) { o.IDPath = "" },
+		"--timeout":          func(o *Options) { o.Timeout = 0 },
+		"-X takes":           func(o *Options) { o.Method = "GET" },
+		"not both":           func(o *Options) { o.KeyHeader, o.KeyPath = "A", "a" },
+		"--key-path takes":   func(o *Options) { o.KeyPath = "a..b" },
+		"no object to hold":  func(o *Options) { o.KeyPath = "amount_cents.key" },
+		"--quote-key is for": func(o *Options) { o.KeyPath, o.QuoteKey = "a", true },
+		"--id-header takes":  func(o *Options) { o.IDHeader = "Id: hunter2" },
+		"same as the URL":    func(o *Options) { o.OtherURL = "/orders" },
+		"--other-url: \"shop.invalid\" is not a loopback": func(o *Options) { o.OtherURL = "//me:hunter2@shop.invalid/refunds" },
+		"needs --other-url":           func(o *Options) { o.OtherBodyFile = writeFile(t, "{}") },
+		"--invalid-body says":         func(o *Options) { o.InvalidBodyFile = writeFile(t, defaultBody) },
+		"not in a header":             func(o *Options) { o.Headers = []string{"A: hunter2{{unique}}"} },
+		"no probe \"repaet\"":         func(o *Options) { o.Skip = []string{"repaet"} },
+		"nothing would be tested":     func(o *Options) { o.Skip = probeNames() },
+		"need --listen":               func(o *Options) { o.DependencyKeyPath = "key" },
+		"--listen must be a loopback": func(o *Options) { o.Dependency = &Dependency{Listen: "0.0.0.0:9"} },
+		"no PEM":                      func(o *Options) { o.CACertFile = writeFile(t, "hunter2") },
 	} {
 		opts := options(neverRun)
 		spoil(&opts)
@@ -77,15 +92,24 @@ func TestBadInputIsNamedAndItsSecretsAreNot(t *testing.T) {
 
 func TestAChangedBodyIsDerivedOnlyFromOneClearAmount(t *testing.T) {
 	for text, want := range map[string]string{
-		`  {"quantity":2, "amount_cents":1200}`: `  {"quantity":2, "amount_cents":1201}`,
-		`{"customer":5,"Quantity":9}`:           `{"customer":5,"Quantity":10}`,
-		`currency=usd&amount=999&x=1`:           `currency=usd&amount=1000&x=1`,
-		`{"customer":5}`:                        "",
-		`{"price_id":5}`:                        "",
-		`{"amount":1.5}`:                        "",
-		`{"net_amount":1,"gross_amount":2}`:     "",
-		`[1]`:                                   "",
-		``:                                      "",
+		`  {"quantity":2, "amount_cents":1200}`:   `  {"quantity":2, "amount_cents":1201}`,
+		`{"customer":5,"Quantity":9}`:             `{"customer":5,"Quantity":10}`,
+		`currency=usd&amount=999&x=1`:             `currency=usd&amount=1000&x=1`,
+		`{"customer":5}`:                          "",
+		`{"price_id":5}`:                          "",
+		`{"amount":1200.0}`:                       `{"amount":1201.0}`,
+		`{"amount":"1200"}`:                       `{"amount":"1201"}`,
+		`{"amount":{"currency":"978","value":9}}`: `{"amount":{"currency":"978","value":10}}`,
+		`{"tip_amount":1,"amount":2}`:             `{"tip_amount":1,"amount":3}`,
+		`{"u":[{"amount":{"value":"9.99"}}]}`:     `{"u":[{"amount":{"value":"10.99"}}]}`,
+		`{"items":[{"qty":1},{"qty":1}]}`:         `{"items":[{"qty":2},{"qty":1}]}`,
+		`items%5B0%5D%5Bquantity%5D=1`:            `items%5B0%5D%5Bquantity%5D=2`,
+		`{"amount_currency":978}`:                 "",
+		`{"account":{"value":7}}`:                 "",
+		`{"amount":1e3}`:                          "",
+		`{"net_amount":1,"gross_amount":2}`:       "",
+		`[1]`:                                     "",
+		``:                                        "",
 	} {
 		got := ""
 		if changed := raiseAmount(text); changed != nil {
@@ -134,4 +158,30 @@ func TestAnIDIsTheStringOrNumberAtItsPath(t *testing.T) {
 			t.Errorf("%s is %q, want %q", path, got, want)
 		}
 	}
+}
+
+func TestTheKeyTakesItsPlaceInTheBodyAndChangesNothingElse(t *testing.T) {
+	for _, c := range []struct{ text, path, want string }{
+		{`{"a":1.0, "k" : "old"}`, "k", `{"a":1.0, "k" : "K"}`},
+		{`{"k":null}`, "k", `{"k":"K"}`},
+		{` { } `, "a.k", ` {"a":{"k":"K"} } `},
+		{`{"a":[{"b":1}]}`, "a.0.k", `{"a":[{"k":"K","b":1}]}`},
+		{`a=1&m%5Bk%5D=old&b=2`, "m[k]", `a=1&m%5Bk%5D=K&b=2`},
+		{`a=1`, "k", `a=1&k=K`},
+		{``, "k", `k=K`},
+	} {
+		marked, err := markKey(c.text, c.path)
+		if got := (request{key: "K"}).fill(marked); err != nil || got != c.want {
+			t.Errorf("%s at %s: got %s, %v", c.text, c.path, got, err)
+		}
+	}
+}
+
+func TestMarkingAKeyKeepsJSONValid(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		text, path := jsonText(3).Draw(t, "text"), rapid.SampledFrom([]string{"a", "a.b", "0.a", "x.y"}).Draw(t, "path")
+		if marked, err := markKey(text, path); err == nil && (!isJSON(marked) || scalarAt(marked, path) != keyMark) {
+			t.Fatalf("%s became %s", text, marked)
+		}
+	})
 }

@@ -180,7 +180,7 @@ func TestAnEffectThatShowsLateIsAwaited(t *testing.T) {
 }
 
 func TestAConfirmedWriteWithoutEffectFails(t *testing.T) {
-	if found := judgeEffects(Pass.because("Fine."), 1, 2, 2); found.verdict != Fail {
+	if found := (&trial{Check: &Check{}}).judgeEffects(Pass.because("Fine."), tally{1, 2, 2}); found.verdict != Fail {
 		t.Errorf("got %+v", found)
 	}
 }

@@ -14,12 +14,12 @@ const width = 100
 // A Verdict is what one probe found.
 type Verdict string
 
-// Fail and Inconclusive keep an endpoint from passing; the others do not.
+// Fail and Inconclusive keep a check from passing. Criteria says when the others do.
 const (
 	Pass         Verdict = "pass"
 	Warn         Verdict = "warn"         // no harm was seen, but something deserves a look
 	Fail         Verdict = "fail"         // a client that retries would be harmed
-	Skipped      Verdict = "skipped"      // not run, for want of an input
+	Skipped      Verdict = "skipped"      // not run, for want of an input or by --skip
 	Inconclusive Verdict = "inconclusive" // the endpoint gave no answer that can be judged
 )
 
@@ -31,24 +31,43 @@ type Result struct {
 	Detail    string   `json:"detail"`
 	Effects   *int     `json:"effects"`   // nil if they were not counted
 	Reproduce []string `json:"reproduce"` // commands for a POSIX shell, after Fail and Warn
+	// quoted are the parts of Detail that come from the body of an answer.
+	quoted []string
 }
 
 // A Report is the outcome of a whole check.
 type Report struct {
+	Method          string     `json:"method"`
 	URL             string     `json:"url"`
 	Passed          bool       `json:"passed"`
 	EffectsVerified bool       `json:"effects_verified"`
 	Probes          []Result   `json:"probes"`
 	Variables       []Variable `json:"variables"`
+	criteria        Criteria
 }
 
-func newReport(address string, results []Result, variables []Variable) *Report {
-	r := &Report{URL: address, Probes: results, Variables: variables}
-	r.Passed = r.Count(Fail)+r.Count(Inconclusive) == 0
+func (c *Check) newReport(results []Result, variables []Variable) *Report {
+	address := strings.ReplaceAll(c.secrets.url.String(), uniqueMark, "{{unique}}")
+	r := &Report{Method: c.endpoint.method, URL: address, Probes: results, Variables: variables, criteria: c.criteria}
+	r.Passed = !r.Failed() && r.Count(Inconclusive) == 0
 	for _, result := range results {
 		r.EffectsVerified = r.EffectsVerified || result.Effects != nil
 	}
 	return r
+}
+
+// Failed reports whether the endpoint is at fault. If it neither failed nor passed, it could not be judged.
+func (r *Report) Failed() bool { return len(r.names(r.fails)) > 0 }
+
+func (r *Report) fails(result Result) bool { return r.criteria.Fails(result.Name, result.Verdict) }
+
+func (r *Report) names(chosen func(Result) bool) (names []string) {
+	for _, result := range r.Probes {
+		if chosen(result) {
+			names = append(names, result.Name)
+		}
+	}
+	return names
 }
 
 // Count returns the number of probes with the verdict v.
@@ -66,7 +85,7 @@ func (r *Report) Count(v Verdict) int {
 func (r *Report) WriteText(w io.Writer, color bool) error {
 	const labelWidth, titleWidth = 9, 22
 	var b strings.Builder
-	b.WriteString(hang("POST ", 5, r.URL) + "\n")
+	b.WriteString(hang(r.Method+" ", len(r.Method)+1, r.URL) + "\n")
 	for _, result := range r.Probes {
 		label, paint := result.Verdict.label()
 		label = fmt.Sprintf("%-*s", labelWidth, label)
@@ -92,6 +111,9 @@ func (r *Report) WriteText(w io.Writer, color bool) error {
 		}
 	}
 	b.WriteString("\n" + hang("", 0, r.summary()))
+	if untried := r.names(func(result Result) bool { return result.Verdict == Skipped }); len(untried) > 0 {
+		b.WriteString("Not tried: " + strings.Join(untried, ", ") + ".\n") // on one line, for tail and grep
+	}
 	_, err := io.WriteString(w, b.String())
 	return err
 }
@@ -113,7 +135,7 @@ func (v Verdict) label() (string, text.Color) {
 
 func (r *Report) summary() string {
 	outcome := "Passed"
-	if r.Count(Fail) > 0 {
+	if r.Failed() {
 		outcome = "Failed"
 	} else if !r.Passed {
 		outcome = "Inconclusive"
@@ -125,9 +147,12 @@ func (r *Report) summary() string {
 			counts = append(counts, fmt.Sprintf("%d %s", n, strings.ToLower(label)))
 		}
 	}
-	effects := "Effects were not verified: equal ids do not prove one effect. Give --count-cmd to count them."
+	effects := "Effects were not verified: equal answers do not prove one effect. Give --count-cmd to count them."
 	if r.EffectsVerified {
 		effects = "Effects were counted with --count-cmd."
+	}
+	if strict := r.names(func(result Result) bool { return r.fails(result) && result.Verdict != Fail }); len(strict) > 0 {
+		effects += " --strict fails " + strings.Join(strict, ", ") + "; --skip leaves a probe out."
 	}
 	return fmt.Sprintf("%s: %s. %s", outcome, strings.Join(counts, ", "), effects)
 }

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
+	"regexp"
 	"runtime"
 	"strings"
 	"sync"
@@ -124,7 +125,7 @@ func TestAShellReadsEachWordBackUnchanged(t *testing.T) {
 }
 
 func TestColorIsWrittenOnlyWhenAskedFor(t *testing.T) {
-	report := newReport(neverRun, []Result{{Title: "a repeat", Verdict: Pass}}, nil)
+	report := prepare(t, options(neverRun)).newReport([]Result{{Title: "a repeat", Verdict: Pass}}, nil)
 	var colored strings.Builder
 	if err := report.WriteText(&colored, true); err != nil {
 		t.Fatal(err)
@@ -132,4 +133,32 @@ func TestColorIsWrittenOnlyWhenAskedFor(t *testing.T) {
 	if colored.String() == report.String() || text.StripEscape(colored.String()) != report.String() {
 		t.Errorf("got %q and %q", colored.String(), report)
 	}
+}
+
+func TestTheCurlLinesFillInTheKeyAndTheUniqueValue(t *testing.T) {
+	t.Parallel()
+	needPrograms(t, "sh", "curl", "sed")
+	together(t, map[string]string{"in place": "short", "from a file": strings.Repeat("a", maxInlineBody)}, func(t *testing.T, note string) {
+		sent := make(chan string, 10)
+		opts, _ := (&api{slot: noKeys, work: func(c *apiCall) reply {
+			sent <- fmt.Sprint(c.Method, " ", c.URL.Path, " ", c.field("reference"), " ", c.field("key"), " ", c.key)
+			return created(c.write())
+		}}).open(t)
+		text := `{"key":"{{key}}","reference":"r{{unique}}","note":"` + note + `"}`
+		opts.URL += "/{{unique}}"
+		opts.Method, opts.KeyPath, opts.BodyFile, opts.Headers = "PATCH", "key", writeFile(t, text), nil
+		shell := exec.CommandContext(t.Context(), "sh", "-euc", strings.Join(playOnly(t, "repeat", opts).Reproduce, "\n"))
+		for len(sent) > 0 {
+			<-sent
+		}
+		shell.Env = []string{"PATH=" + os.Getenv("PATH"), "CHECK_FILE=" + opts.BodyFile}
+		if output, err := shell.CombinedOutput(); err != nil || len(sent) != 2 {
+			t.Fatalf("%v, %d requests\n%s", err, len(sent), output)
+		}
+		first, second := <-sent, <-sent
+		parts := regexp.MustCompile(`^PATCH /orders/(\d{15}) r(\d{15}) [\w-]{36} $`).FindStringSubmatch(first)
+		if first != second || parts == nil || parts[1] != parts[2] {
+			t.Errorf("curl sent %s and %s", first, second)
+		}
+	})
 }

@@ -40,18 +40,22 @@ type Variable struct {
 // secrets are the parts of the requests that must not be printed, and the variables that stand
 // for them. Any header or query value may be one, so all are treated alike.
 type secrets struct {
-	url     word
-	headers [2][]word         // the first user's and the second's
-	values  map[string]string // by variable
-	meaning map[string]string // by variable
-	masked  []string          // longest first
+	url      word
+	otherURL word
+	headers  [2][]word         // the first user's and the second's
+	values   map[string]string // by variable
+	meaning  map[string]string // by variable
+	masked   []string          // longest first
 }
 
 func findSecrets(e *endpoint, b bodies) *secrets {
 	s := &secrets{values: map[string]string{}, meaning: map[string]string{}}
 	s.url = s.hideURL(e.url)
+	if e.otherURL != nil {
+		s.otherURL = s.hideURL(e.otherURL)
+	}
 	s.headers = [2][]word{s.hideHeaders("", "the", e.header), s.hideHeaders("OTHER_", "the second user's", e.otherHeader)}
-	for _, b := range []*body{b.original, b.changed} {
+	for _, b := range []*body{b.original, b.changed, b.invalid, b.other} {
 		if b != nil {
 			s.hideBody(b.text)
 		}
@@ -77,6 +81,25 @@ func (s *secrets) hide(name, meaning, value string) piece {
 	return s.variable(name, meaning, value)
 }
 
+// hideAroundMarks leaves the marks in a value, which a script fills in.
+func (s *secrets) hideAroundMarks(name, meaning, value string) (w word) {
+	marks := anyMark.FindAllString(value, -1)
+	for i, part := range anyMark.Split(value, -1) {
+		switch {
+		case len(marks) == 0:
+			w = append(w, s.hide(name, meaning, part))
+		case part != "" && i == 0:
+			w = append(w, s.hide(name, meaning+", before {{unique}}", part))
+		case part != "":
+			w = append(w, s.hide(name, meaning+", after {{unique}}", part))
+		}
+		if i < len(marks) {
+			w = append(w, piece{text: marks[i]})
+		}
+	}
+	return w
+}
+
 // mask notes a value in each spelling in which an endpoint is likely to echo it.
 func (s *secrets) mask(value string) {
 	if len(value) < minMasked {
@@ -96,7 +119,7 @@ func (s *secrets) hideURL(address *url.URL) word {
 	for pair := range strings.FieldsFuncSeq(address.RawQuery, func(r rune) bool { return r == '&' }) {
 		if name, value, _ := strings.Cut(pair, "="); strings.Trim(value, "=") != "" {
 			name = printable(name)
-			w = append(w, piece{text: separator + name + "="}, s.hide("QUERY_"+name, "the value of "+name+" in the URL", value))
+			w = append(append(w, piece{text: separator + name + "="}), s.hideAroundMarks("QUERY_"+name, "the value of "+name+" in the URL", value)...)
 		} else {
 			w = append(w, piece{text: separator}, s.hide("QUERY", "the bare part of the URL's query", pair))
 		}
@@ -153,7 +176,7 @@ func (s *secrets) hideBody(text string) (word, bool) {
 	for _, match := range matches {
 		at := slices.DeleteFunc(match[2:], func(i int) bool { return i < 0 })
 		name, value := text[at[0]:at[1]], text[at[2]:at[3]]
-		w = append(w, piece{text: text[shown:at[2]]}, s.hide("BODY_"+name, "the value of "+name+", as the body spells it", value))
+		w = append(append(w, piece{text: text[shown:at[2]]}), s.hideAroundMarks("BODY_"+name, "the value of "+name+", as the body spells it", value)...)
 		shown = at[3]
 	}
 	w = append(w, piece{text: text[shown:]})

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -189,7 +190,7 @@ func (s *shop) count() int {
 }
 
 func options(address string) Options {
-	return Options{URL: address, KeyHeader: "Idempotency-Key", IDPath: "id", Timeout: 30 * time.Second, Patience: 5 * time.Second}
+	return Options{URL: address, EndpointFlags: EndpointFlags{IDPath: "id", Timeout: 30 * time.Second, Patience: 5 * time.Second}}
 }
 
 func serve(t *testing.T, handler http.HandlerFunc) Options {
@@ -241,12 +242,14 @@ func (r *Report) probe(name string) Result {
 	panic("no probe named " + name)
 }
 
-// wantVerdicts expects Pass of each probe that want leaves out.
+// wantVerdicts expects Pass of each probe that want leaves out, or Skipped if it needs a flag of its own.
 func wantVerdicts(t *testing.T, report *Report, want map[string]Verdict) {
 	t.Helper()
 	for _, p := range probes() {
 		verdict, listed := want[p.name]
-		if !listed {
+		if !listed && slices.Contains([]string{"other-operation", "stored-refusal", "downstream-fails"}, p.name) {
+			verdict = Skipped
+		} else if !listed {
 			verdict = Pass
 		}
 		if got := report.probe(p.name).Verdict; got != verdict {

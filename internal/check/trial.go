@@ -1,15 +1,17 @@
 package check
 
 import (
+	"cmp"
 	"context"
 	"crypto/x509"
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
+	"strconv"
+	"strings"
 	"sync"
 	"time"
-
-	"github.com/google/uuid"
 
 	"github.com/retrylab/retrylab/internal/timing"
 )
@@ -20,6 +22,8 @@ const (
 	// backlog accepts the last ones only after it has answered the first.
 	burstGather  = time.Second
 	pollInterval = 100 * time.Millisecond
+	// maxErrors is how often a request is sent while it gets a server error, which may be chance.
+	maxErrors = 3
 )
 
 // A trial is one run of a probe, under keys of its own. It notes what it sends, for the curl
@@ -27,48 +31,89 @@ const (
 type trial struct {
 	*Check
 	steps []step
+	// quoted has the parts of answers' bodies that describe has put into words.
+	quoted []string
 }
 
 // A step is a request, the way it was sent, and every answer that it got.
 type step struct {
 	request
-	atOnce  bool
-	hangUp  time.Duration
-	answers []answer
+	atOnce bool
+	hangUp time.Duration
+	// replyLost means that the endpoint did not get the reply of its dependency.
+	replyLost bool
+	answers   []answer
 }
 
-func newRequest(b *body) request { return request{key: uuid.NewString(), body: b} }
-
-// firstWrite makes the write that a probe goes on to repeat. The very first also learns the
-// endpoint's latency, and whether it wants its keys in quotes.
-func (t *trial) firstWrite(ctx context.Context) (request, answer) {
-	r := newRequest(t.bodies.original)
-	a := t.send(ctx, r)
-	if t.latency > 0 {
-		return r, a
+// write makes a new write, for a probe to repeat.
+func (t *trial) write(ctx context.Context) (request, answer) {
+	if t.latency == 0 {
+		return t.firstWrite(ctx)
 	}
-	if malformed := a.keyRefused() && !a.inProgress(); malformed && !t.endpoint.quoteKey {
+	r := newRequest(t.bodies.original)
+	return r, t.send(ctx, r)
+}
+
+// firstWrite also learns the endpoint's latency, whether it wants its keys in quotes, and where its ids are.
+func (t *trial) firstWrite(ctx context.Context) (request, answer) {
+	e, r := t.endpoint, newRequest(t.bodies.original)
+	a := t.sendWhile(ctx, r, answer.overloaded)
+	if malformed := a.keyRefused() && !a.inProgress(); malformed && !e.quoteKey && e.keyPath == "" {
 		// An endpoint that follows the IETF draft to the letter refuses a key without quotes.
-		t.endpoint.quoteKey, t.steps = true, nil
+		e.quoteKey, t.steps = true, nil
 		r = newRequest(r.body)
-		if quoted := t.send(ctx, r); quoted.accepted() {
+		if quoted := t.sendWhile(ctx, r, answer.overloaded); quoted.accepted() {
 			a = quoted
 		}
 	}
-	if a.confirmed() {
-		t.latency = max(a.took, time.Microsecond)
+	needsID := e.idSource == idInHeader || t.counter == nil && !e.idempotentMethod()
+	if a.deferred() && !a.confirmed && needsID {
+		a = t.resend(ctx, r) // the id may come with the end of the work
 	}
+	switch {
+	case !a.accepted() || !a.confirmed && needsID:
+		return r, a
+	case !a.confirmed:
+		e.idSource, t.oneID, a.confirmed = idNowhere, true, true
+		t.steps[len(t.steps)-1].answers = []answer{a}
+	case e.idSource == idUnknown && e.idInBody(a) != "":
+		e.idSource = idInBody
+	default:
+		e.idSource = idInHeader
+	}
+	t.latency = max(a.took, time.Microsecond)
 	return r, a
 }
 
-// send waits out an overload.
+// newKeyWorks tells an endpoint that fails one key from one that has begun to fail them all.
+func (t *trial) newKeyWorks(ctx context.Context) bool {
+	return t.send(ctx, newRequest(t.bodies.original)).confirmed
+}
+
+// send waits out an overload, and a 202 that has no id yet.
 func (t *trial) send(ctx context.Context, r request) answer {
-	return t.sendWhile(ctx, r, answer.overloaded)
+	return t.sendWhile(ctx, r, orServerError(func(a answer) bool { return a.overloaded() || a.deferred() && a.inProgress() }))
 }
 
 // resend does as a good client does after a doubtful attempt: it also waits out a key in progress.
 func (t *trial) resend(ctx context.Context, r request) answer {
-	return t.sendWhile(ctx, r, func(a answer) bool { return a.overloaded() || a.inProgress() })
+	return t.sendWhile(ctx, r, orServerError(func(a answer) bool { return a.overloaded() || a.inProgress() && !t.hasID(a) }))
+}
+
+func orServerError(again func(answer) bool) func(answer) bool {
+	errorsSeen := 0
+	return func(a answer) bool {
+		if !a.serverError() {
+			return again(a)
+		}
+		errorsSeen++
+		return errorsSeen < maxErrors
+	}
+}
+
+// hasID reports a refusal with the body of a success, which is how some APIs replay.
+func (t *trial) hasID(a answer) bool {
+	return a.status == http.StatusConflict && t.refusesRepeats && t.endpoint.idInBody(a) != ""
 }
 
 func (t *trial) sendWhile(ctx context.Context, r request, again func(answer) bool) answer {
@@ -114,23 +159,6 @@ func (t *trial) hangUp(ctx context.Context, r request) answer {
 	return a
 }
 
-// expectedEffects allows one effect a key: certainly where it was accepted, and perhaps where it
-// got anything but refusals.
-func (t *trial) expectedEffects() (least, most int) {
-	certain, possible := map[string]bool{}, map[string]bool{}
-	for _, s := range t.steps {
-		for _, a := range s.answers {
-			if a.accepted() {
-				certain[s.key] = true
-			}
-			if !a.refused() {
-				possible[s.key] = true
-			}
-		}
-	}
-	return len(certain), len(possible)
-}
-
 // describe puts an answer into words that are safe to print, to follow "got".
 func (t *trial) describe(a answer) string {
 	switch {
@@ -138,17 +166,27 @@ func (t *trial) describe(a answer) string {
 		return "no answer (its certificate is not trusted: name it with --cacert)"
 	case a.err != nil:
 		return fmt.Sprintf("no usable answer (%s)", t.secrets.excerpt(a.err.Error()))
-	case a.confirmed():
-		return fmt.Sprintf("%d with id %s", a.status, t.secrets.excerpt(a.id))
-	case a.status/100 == 3:
+	case a.confirmed && a.id == "":
+		return strconv.Itoa(a.status)
+	case a.confirmed:
+		id, _, hasQuery := strings.Cut(a.id, "?")
+		if hasQuery {
+			id += "?…" // the query of a Location may be a signature
+		}
+		return fmt.Sprintf("%d with id %s", a.status, t.secrets.excerpt(id))
+	case a.status/100 == 3 && !a.accepted():
 		return fmt.Sprintf("%d, a redirect, which is never followed: give the final URL", a.status)
 	}
-	text := t.secrets.excerpt(a.body)
-	if text == "" {
-		text = http.StatusText(a.status)
+	text := " (" + cmp.Or(t.secrets.excerpt(a.body), http.StatusText(a.status)) + ")"
+	if !slices.Contains(t.quoted, text) {
+		t.quoted = append(t.quoted, text)
 	}
-	if a.accepted() {
-		return fmt.Sprintf("%d with no id at --id-path %q (%s)", a.status, t.endpoint.idPath, text)
+	switch {
+	case !a.accepted():
+		return fmt.Sprintf("%d%s", a.status, text)
+	case t.endpoint.idSource == idInHeader:
+		return fmt.Sprintf("%d with no header %s%s", a.status, t.endpoint.idHeader, text)
+	default:
+		return fmt.Sprintf("%d with no id at --id-path %q%s", a.status, t.endpoint.idPath, text)
 	}
-	return fmt.Sprintf("%d (%s)", a.status, text)
 }
