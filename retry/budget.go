@@ -10,8 +10,8 @@ import (
 const token = 1000
 
 // A Budget is a bucket of tokens that caps the load which retries add. A retry
-// costs one token, and each first attempt earns a fraction of one. It is safe
-// for concurrent use.
+// or a hedge costs one token, and each first attempt earns a fraction of one. It
+// is safe for concurrent use.
 type Budget struct {
 	size, refill int64
 	level        atomic.Int64

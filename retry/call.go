@@ -9,8 +9,10 @@ import (
 // never sleeps: its user says what time it is and draws the random numbers. So
 // the same rules serve [Do] and a simulation in virtual time.
 //
-// Use Begin before each attempt and Next after it. A Call allocates nothing and
-// reads no clock, except that a [Breaker] does both. It is not safe for concurrent use.
+// Use Begin before each attempt and Next after it. Under a policy that hedges, use
+// Hedge once the latest attempt is HedgeAfter old, and Abandon for those that still
+// run when the call stops. A Call allocates nothing and reads no clock, except that
+// a [Breaker] does both. It is not safe for concurrent use.
 type Call struct {
 	policy   *Policy
 	attempts int
@@ -18,6 +20,11 @@ type Call struct {
 	backoff  time.Duration // the latest one
 	resuming bool          // the next Begin goes on with the last attempt, after a redirect
 	reserved bool          // a token is taken for a retry that has not begun
+
+	hedges, running int
+	// These remember the failures that came while another attempt was running.
+	refused bool          // one may not be repeated
+	asked   time.Duration // the longest Retry-After
 }
 
 // NewCall starts a call. Of the policy it ignores Deadline and Rand, whose
@@ -41,7 +48,8 @@ type Attempt struct {
 
 // A Decision is what follows an attempt: a stop, or else a wait and a retry.
 type Decision struct {
-	Stop       Stop // empty if a retry follows
+	Stop       Stop // empty if the call goes on
+	Pending    bool // no retry follows yet, because another attempt is still running
 	Wait       time.Duration
 	RetryAfter bool // the server's Retry-After made the wait longer than the backoff
 }
@@ -77,30 +85,58 @@ func (c *Call) Begin(now Moment) (Attempt, Stop) {
 		c.attempts++
 	}
 	c.resuming, c.reserved = false, false
+	c.running++
 	attempt.Number = c.attempts
 	return attempt, ""
+}
+
+// Hedge allows an attempt beside those that are running, for an attempt and a token.
+// It allows none after a failure that may not be repeated, or that asked for a wait.
+func (c *Call) Hedge(now Moment) (Attempt, bool) {
+	if c.running == 0 || c.attempts >= c.policy.Attempts || c.refused || c.asked > 0 || !c.policy.Budget.take() {
+		return Attempt{}, false
+	}
+	c.reserved = true
+	attempt, stop := c.Begin(now)
+	if stop == "" {
+		c.hedges++
+	}
+	return attempt, stop == ""
+}
+
+// Abandon takes the outcome of an attempt that was canceled because the call had stopped.
+func (c *Call) Abandon(attempt Attempt, outcome Outcome) { c.end(attempt, outcome, true) }
+
+func (c *Call) end(attempt Attempt, outcome Outcome, canceled bool) {
+	if attempt.report != nil {
+		attempt.report(breakerResult(outcome, canceled))
+	}
+	c.doubt = c.doubt || outcome.Doubtful
+	c.running--
 }
 
 // Next takes the outcome of an attempt and decides what follows. random is in
 // [0,1). A retry takes its token here, before the wait, so that nobody waits in vain.
 func (c *Call) Next(attempt Attempt, outcome Outcome, now Moment, random float64) Decision {
-	if attempt.report != nil {
-		attempt.report(breakerResult(outcome, now.Canceled))
-	}
-	c.doubt = c.doubt || outcome.Doubtful
-	switch {
-	case outcome.Err == nil:
+	c.end(attempt, outcome, now.Canceled)
+	if outcome.Err == nil {
 		return Decision{Stop: StopConfirmed}
-	case !outcome.Retryable:
+	}
+	c.refused = c.refused || !outcome.Retryable
+	if !c.policy.IgnoreRetryAfter {
+		c.asked = max(c.asked, outcome.RetryAfter)
+	}
+	switch {
+	case c.running > 0 && !outcome.conclusive:
+		return Decision{Pending: true}
+	case c.refused:
 		return Decision{Stop: StopNotRetryable}
 	case c.attempts >= c.policy.Attempts:
 		return Decision{Stop: StopAttempts}
 	}
 
-	asked := outcome.RetryAfter
-	if c.policy.IgnoreRetryAfter {
-		asked = 0
-	}
+	asked := c.asked
+	c.asked = 0
 	c.backoff = c.policy.Backoff.wait(c.attempts-1, c.backoff, random)
 	switch {
 	case asked > 0 && asked >= now.Left, asked > MaxRetryAfter && now.Left == NoDeadline:

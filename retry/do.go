@@ -19,6 +19,10 @@ const scopeName = "github.com/retrylab/retrylab/retry"
 // are numbered from 1 and run one after another on the caller's goroutine. Their
 // context ends when Do returns, so send must finish its work, such as reading a body.
 //
+// Under a policy with HedgeAfter they overlap, each on a goroutine of its own. So
+// set it only if send is safe to run twice at once, and its effect safe to repeat.
+// Do cancels the attempts that lose, and returns once they have.
+//
 // No wait is shorter than the backoff or the outcome's RetryAfter, and a backoff
 // with jitter is added to RetryAfter. Each wait makes a span named backoff under
 // the span in ctx. If a wait would use up the deadline, Do stops without waiting.
@@ -30,52 +34,66 @@ func Do(ctx context.Context, policy Policy, send func(ctx context.Context, attem
 		var cancel context.CancelFunc
 		ctx, cancel = phase.WithDeadline(ctx, policy.Deadline)
 		defer cancel()
+	} else if policy.HedgeAfter > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithCancel(ctx)
+		defer cancel()
 	}
 	call := NewCall(&policy)
-	return call.do(ctx, send)
+	result, _ := call.do(ctx, send)
+	return result
 }
 
-func (c *Call) do(ctx context.Context, send func(context.Context, int) Outcome) Result {
-	stop, err := c.loop(ctx, send)
-	result := Result{Stop: stop, Attempts: c.attempts, Doubt: c.doubt}
+type sendFunc func(ctx context.Context, attempt int) Outcome
+
+// do also returns the outcome that ended the call.
+func (c *Call) do(ctx context.Context, send sendFunc) (Result, Outcome) {
+	stop, last := c.loop(ctx, send)
+	result := Result{Stop: stop, Attempts: c.attempts, Hedges: c.hedges, Doubt: c.doubt}
 	if stop == StopConfirmed {
-		return result
+		return result, last
 	}
-	cause := context.Cause(ctx)
+	err, cause := last.Err, context.Cause(ctx)
 	if err == nil && stop == StopBreaker {
 		err = ErrBreakerOpen
 	}
 	result.Err = &Error{Stop: stop, Attempts: c.attempts, Doubt: c.doubt, Err: cmp.Or(err, cause, context.DeadlineExceeded), cause: cause}
-	return result
+	return result, last
 }
 
-// loop plays the call in real time, and returns the last attempt's error.
-func (c *Call) loop(ctx context.Context, send func(context.Context, int) Outcome) (Stop, error) {
+// loop plays the call in real time.
+func (c *Call) loop(ctx context.Context, send sendFunc) (Stop, Outcome) {
 	if err := c.policy.Backoff.Validate(); err != nil {
-		return StopNotRetryable, err
+		return StopNotRetryable, Outcome{Err: err}
 	}
 	var last Outcome
 	for {
 		attempt, stop := c.Begin(momentOf(ctx))
 		if stop != "" {
-			return stop, last.Err
+			return stop, last
 		}
-		last = send(ctx, attempt.Number)
-		next := c.Next(attempt, last, momentOf(ctx), c.random(last))
+		last.discard()
+		var next Decision
+		if c.policy.HedgeAfter > 0 {
+			last, next = c.race(ctx, attempt, send)
+		} else {
+			last = send(ctx, attempt.Number)
+			next = c.Next(attempt, last, momentOf(ctx), c.random(last))
+		}
 		sleep(ctx, next)
 		if last.Err != nil && last.Reconcile != nil && !ended(ctx) && last.Reconcile(ctx) {
 			c.Release()
-			return StopConfirmed, nil
+			return StopConfirmed, last
 		}
 		if next.Stop != "" {
-			return next.Stop, last.Err
+			return next.Stop, last
 		}
 	}
 }
 
 func (c *Call) random(last Outcome) float64 {
 	switch {
-	case !last.Retryable || c.attempts >= c.policy.Attempts:
+	case !last.Retryable || c.attempts >= c.policy.Attempts || c.running > 1:
 		return 0 // no wait follows
 	case c.policy.Rand != nil:
 		return c.policy.Rand(c.attempts)

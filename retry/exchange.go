@@ -3,9 +3,12 @@ package retry
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
+	"sync"
+	"sync/atomic"
 
 	"github.com/retrylab/retrylab/phase"
 )
@@ -13,18 +16,20 @@ import (
 // maxBuffered is the longest body of a request or a success that is kept in memory.
 const maxBuffered = 1 << 20
 
-// An exchange makes the attempts of one RoundTrip.
+// An exchange makes the attempts of one RoundTrip, which overlap if they are hedged.
 type exchange struct {
 	transport *Transport
-	request   *http.Request
-	doubt     bool           // an earlier attempt of the call may have had an effect
-	sends     int            // attempts of this request, without those before a redirect
-	response  *http.Response // the last attempt's, if it got one
+	doubt     atomic.Bool // another attempt of the call may have had an effect
+
+	mu      sync.Mutex
+	request *http.Request // only the first send replaces it
+	sends   int           // attempts of this request, without those before a redirect
 }
 
 func (e *exchange) send(ctx context.Context, _ int) Outcome {
-	e.discardResponse()
-	e.sends++
+	if IsHedge(ctx) {
+		e.doubt.Store(true)
+	}
 	req, err := e.nextRequest(ctx)
 	if err != nil {
 		return Outcome{Err: fmt.Errorf("read the request's body: %w", err)}
@@ -43,7 +48,11 @@ func (e *exchange) send(ctx context.Context, _ int) Outcome {
 	if resp != nil && outcome.Retryable {
 		resp.Body = readAhead(resp.Body)
 	}
-	e.response, e.doubt = resp, e.doubt || outcome.Doubtful
+	if outcome.Doubtful {
+		e.doubt.Store(true)
+	}
+	// A refused write is not conclusive: it may have been refused because of the other copy.
+	outcome.response, outcome.conclusive = resp, resp != nil && !outcome.Retryable && readOnly(req.Method)
 	return outcome
 }
 
@@ -54,7 +63,7 @@ func (e *exchange) classify(req *http.Request, resp *http.Response, err error) O
 		return outcome
 	}
 	// The IETF draft answers a bare 409 while the key's first request is still running.
-	if resp != nil && resp.StatusCode == http.StatusConflict && e.doubt && e.transport.key(req) != "" {
+	if resp != nil && resp.StatusCode == http.StatusConflict && e.doubt.Load() && e.transport.key(req) != "" {
 		outcome.Doubtful, outcome.Retryable = true, retryAdvice(resp.Header) != "false"
 	}
 	unsent := err != nil && !outcome.Doubtful
@@ -85,7 +94,9 @@ func rewindable(req *http.Request) bool {
 }
 
 func (e *exchange) nextRequest(ctx context.Context) (*http.Request, error) {
-	if e.sends == 1 {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.sends++; e.sends == 1 {
 		if err := e.makeRewindable(); err != nil {
 			return nil, err
 		}
@@ -93,6 +104,9 @@ func (e *exchange) nextRequest(ctx context.Context) (*http.Request, error) {
 			return e.request, nil
 		}
 		return e.request.WithContext(ctx), nil
+	}
+	if !rewindable(e.request) {
+		return nil, errors.New("an earlier attempt could not read it")
 	}
 	req := e.request.WithContext(phase.WithResendCount(ctx, e.sends-1))
 	var err error
@@ -102,11 +116,20 @@ func (e *exchange) nextRequest(ctx context.Context) (*http.Request, error) {
 	return req, err
 }
 
-// makeRewindable holds a small body of known length in memory. One of unknown
-// length may be a stream that waits for the response, so it is left alone.
+// repeatable reports, before the first attempt, whether a second one can safely be sent beside it.
+func (e *exchange) repeatable() bool {
+	return e.idempotent() && (rewindable(e.request) || smallBody(e.request))
+}
+
+// smallBody is false for a body of unknown length, which may be a stream that waits for the response.
+func smallBody(req *http.Request) bool {
+	return req.ContentLength > 0 && req.ContentLength <= maxBuffered
+}
+
+// makeRewindable holds a small body in memory.
 func (e *exchange) makeRewindable() error {
 	req := e.request
-	if rewindable(req) || req.ContentLength <= 0 || req.ContentLength > maxBuffered {
+	if rewindable(req) || !smallBody(req) {
 		return nil
 	}
 	defer func() { _ = req.Body.Close() }()
@@ -119,11 +142,4 @@ func (e *exchange) makeRewindable() error {
 	e.request.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(held)), nil }
 	e.request.Body, err = e.request.GetBody()
 	return err
-}
-
-func (e *exchange) discardResponse() {
-	if e.response != nil {
-		_ = e.response.Body.Close()
-		e.response = nil
-	}
 }

@@ -33,6 +33,6 @@ func (t *Transport) suspend(req *http.Request, redirect *http.Response, call *Ca
 	// Only 307 and 308 say that the request has yet to be carried out.
 	pending := redirect.StatusCode == http.StatusTemporaryRedirect || redirect.StatusCode == http.StatusPermanentRedirect
 	doubt := call.doubt || !pending && !readOnly(req.Method)
-	next := Call{attempts: call.attempts, doubt: doubt, backoff: call.backoff, resuming: true}
+	next := Call{attempts: call.attempts, hedges: call.hedges, doubt: doubt, backoff: call.backoff, resuming: true}
 	redirect.Request = req.WithContext(context.WithValue(req.Context(), progressKey{t}, progress{next, deadline}))
 }

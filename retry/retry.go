@@ -1,6 +1,6 @@
-// Package retry repeats attempts under one deadline, with backoff, a token
-// budget and a circuit breaker. It always says why it stopped, and whether an
-// attempt may have had an effect.
+// Package retry repeats attempts under one deadline, with backoff, hedging, a
+// token budget and a circuit breaker. It always says why it stopped, and whether
+// an attempt may have had an effect.
 //
 // Start with [NewClient], an HTTP client with limits, retries and traces. It is
 // made of a [Transport], which is built on [Do], the loop for any kind of attempt.
@@ -11,6 +11,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"time"
 )
 
@@ -48,6 +49,10 @@ type Policy struct {
 	Backoff  Backoff
 	Budget   *Budget  // nil means none
 	Breaker  *Breaker // nil means none
+	// HedgeAfter, if positive, begins the next attempt once the latest is that old,
+	// and leaves the earlier ones running. The first to confirm wins, and the others
+	// are canceled. A hedge costs an attempt and a token, as a retry does.
+	HedgeAfter time.Duration
 	// IgnoreRetryAfter makes the backoff alone decide each wait.
 	IgnoreRetryAfter bool
 	// Rand returns a number in [0,1) for the wait after the given attempt;
@@ -66,13 +71,26 @@ type Outcome struct {
 	// wait, or at once if no attempt follows. If so, the call is confirmed. Asking
 	// is no attempt: it costs no token, and the breaker does not count it.
 	Reconcile func(context.Context) bool
+
+	// These are set by a Transport.
+	response   *http.Response
+	conclusive bool // a failure that no other running attempt can improve on
+}
+
+// discard frees what the outcome holds, once another has taken its place.
+func (o *Outcome) discard() {
+	if o.response != nil {
+		_ = o.response.Body.Close()
+		o.response = nil
+	}
 }
 
 // A Result is what came of all the attempts.
 type Result struct {
 	Stop     Stop
 	Attempts int   // how many were made
-	Doubt    bool  // some attempt was doubtful
+	Hedges   int   // how many of them began while an earlier one was running
+	Doubt    bool  // some attempt was doubtful, perhaps one that lost to a hedge
 	Err      error // an *Error; nil only when confirmed
 }
 

@@ -20,6 +20,9 @@ const defaultAttempts = 3
 // POST without a key is retried only when it never got a connection. Once a
 // request with a key is in doubt, a 409 is taken to mean "in progress".
 //
+// Only a request that may be repeated is hedged. The first attempt to get a status
+// below 400 wins; with BufferSuccess, the first to get its body too.
+//
 // Every attempt carries the same headers and bytes. A request whose body has no
 // GetBody is sent once, unless its ContentLength is known and at most 1 MiB.
 //
@@ -92,14 +95,18 @@ func (t *Transport) CloseIdleConnections() {
 // RoundTrip sends req until it gets a final answer or the policy says to stop.
 func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	p := t.resume(req)
-	if p.deadline.IsZero() {
+	var ctx context.Context
+	var cancel context.CancelFunc
+	switch {
+	case p.deadline.IsZero() && t.Policy.HedgeAfter <= 0:
 		return t.exchange(req.Context(), req, p)
+	case p.deadline.IsZero():
+		ctx, cancel = context.WithCancel(req.Context())
+	case req.Response != nil:
+		ctx, cancel = phase.WithDeadline(req.Context(), max(time.Until(p.deadline), 0))
+	default:
+		ctx, cancel = phase.WithDeadline(req.Context(), t.Policy.Deadline)
 	}
-	limit := t.Policy.Deadline
-	if req.Response != nil {
-		limit = max(time.Until(p.deadline), 0)
-	}
-	ctx, cancel := phase.WithDeadline(req.Context(), limit)
 	resp, err := t.exchange(ctx, req, p)
 	if err != nil || resp.Body == http.NoBody || resp.StatusCode == http.StatusSwitchingProtocols {
 		cancel()
@@ -113,20 +120,24 @@ func (t *Transport) exchange(ctx context.Context, req *http.Request, p progress)
 	policy, call := t.Policy, p.call
 	policy.Attempts = cmp.Or(policy.Attempts, defaultAttempts)
 	call.policy = &policy
-	e := exchange{transport: t, request: req, doubt: call.doubt}
-	result := call.do(ctx, e.send)
+	e := exchange{transport: t, request: req}
+	e.doubt.Store(call.doubt)
+	if policy.HedgeAfter > 0 && !e.repeatable() {
+		policy.HedgeAfter = 0
+	}
+	result, last := call.do(ctx, e.send)
 	if e.sends == 0 && req.Body != nil {
 		_ = req.Body.Close()
 	}
 	if t.Done != nil {
 		t.Done(req, result)
 	}
-	if result.Err != nil && (e.response == nil || ctx.Err() != nil) {
-		e.discardResponse()
+	if result.Err != nil && (last.response == nil || ctx.Err() != nil) {
+		last.discard()
 		return nil, result.Err
 	}
-	if e.response.StatusCode/100 == 3 {
-		t.suspend(req, e.response, &call, p.deadline)
+	if last.response.StatusCode/100 == 3 {
+		t.suspend(req, last.response, &call, p.deadline)
 	}
-	return e.response, nil
+	return last.response, nil
 }
