@@ -61,6 +61,9 @@ func checkTable(t *testing.T, lanes, rows []string, all map[string]facts) int {
 		}
 		cells := regexp.MustCompile(`  +`).Split(strings.TrimSpace(strings.ReplaceAll(row, "✗", " ")), -1)
 		label := cells[0]
+		if label == "workers busy" { // no span has the number of workers: see TestWorkersBusyIsTheirShareOfTheLoadsTime
+			continue
+		}
 		if clock, found := strings.CutPrefix(label, "of those, by the "); found {
 			label = caller + " timeouts by " + strings.TrimSuffix(clock, " limit")
 		} else {

@@ -16,7 +16,7 @@ import (
 // eachLesson runs a subtest for each lesson. Those that a neighbour's load would change run alone.
 func eachLesson(t *testing.T, test func(t *testing.T, lesson string)) {
 	t.Helper()
-	alone := []string{"jitter", "retry-budget", "retry-storm"}
+	alone := []string{"jitter", "retry-budget", "retry-storm", "hedging"}
 	for _, lesson := range scenarios.Names() {
 		t.Run(lesson, func(t *testing.T) {
 			if !slices.Contains(alone, lesson) {

@@ -174,6 +174,7 @@ func factsOf(purchases []*purchase) facts {
 		}
 	}
 	percentile("median wait", waits, 0.5)
+	percentile("p90 wait", waits, 0.9)
 	percentile("p99 wait", waits, 0.99)
 	percentile("median last attempt", lastAttempts, 0.5)
 	f.exact["attempts per purchase"] = f.exact["client's attempts"] / f.exact["purchases"]

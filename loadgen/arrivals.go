@@ -2,7 +2,6 @@ package loadgen
 
 import (
 	"iter"
-	"math"
 	"strconv"
 	"time"
 
@@ -22,20 +21,9 @@ type arrival struct {
 // arrivals yields a round's intents in the order in which they are due.
 func arrivals(load scenario.Load, seed lane.Seed) iter.Seq[arrival] {
 	return func(yield func(arrival) bool) {
-		count := load.Intents()
 		var a arrival
-		for a.number = 1; a.number <= count; a.number++ {
+		for a.number, a.due = range load.Schedule(seed) {
 			path := shop.Path{Intent: a.number}
-			switch load.Arrivals {
-			case scenario.Burst:
-			case scenario.Poisson:
-				// Given their number, Poisson arrivals are sorted uniform draws. This is the
-				// earliest of those that remain, so the last one still falls inside the round.
-				share := 1 - math.Pow(1-seed.Draw(path, lane.ForArrival), 1/float64(count-a.number+1))
-				a.due += time.Duration(share * float64(load.Duration-a.due))
-			default:
-				a.due = time.Duration(math.Round(float64(a.number-1) / load.Rate * float64(time.Second)))
-			}
 			if a.number == 1 || seed.Draw(path, lane.ForRepeat) >= load.Repeat {
 				a.purchase = a.number
 			}

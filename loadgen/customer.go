@@ -141,7 +141,9 @@ func (c *customer) observe(attempt client.Attempt) {
 	c.recorder.Count(report.AnswerName(attempt.Answer))
 	c.timeline.add(attempt.Began.Sub(c.claims.Start), report.Second{Attempts: 1})
 	c.intent.Attempts++
-	c.intent.lastAttempt, c.intent.Replayed = time.Since(attempt.Began), attempt.Answer.Replayed
+	if !attempt.Overtaken {
+		c.intent.lastAttempt, c.intent.Replayed = time.Since(attempt.Began), attempt.Answer.Replayed
+	}
 	if timeout := attempt.Timeout(); timeout != nil {
 		c.timeline.add(time.Since(c.claims.Start), report.Second{Timeouts: 1})
 		phases := phase.Phases()

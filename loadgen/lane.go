@@ -160,6 +160,9 @@ func (l *laneRound) open(ctx context.Context) error {
 func (l *laneRound) begin(start time.Time) {
 	claims := *l.claims
 	claims.Start = start
+	if !l.guest() {
+		claims.End = lane.Duration(l.scenario.Load.Duration)
+	}
 	l.claims, l.authorization = &claims, "Bearer "+l.signer.Sign(&claims)
 	l.recorder.Metrics.Watch(metrics.Faults, faultGauges(l.arriving, &claims))
 }

@@ -50,6 +50,10 @@ func (l *laneRound) summary(t tallies) report.Lane {
 	lane.WastedMs = report.ByService{
 		Gateway: int(gateway.Wasted.Milliseconds()), Orders: int(orders.Wasted.Milliseconds()), Payments: int(payments.Wasted.Milliseconds()),
 	}
+	if workers, end := l.settings.Orders.Workers, time.Duration(l.claims.End); workers > 0 && end > 0 {
+		available := float64(workers) * float64(min(end, time.Since(l.claims.Start))) // a round may end early
+		lane.WorkersBusy = math.Round(1000*float64(orders.Busy)/available) / 1000
+	}
 	for _, process := range []tally.Tally{client, gateway, orders, payments} {
 		lane.Add(process.Counts)
 	}
@@ -77,9 +81,9 @@ func SpreadOf(durations []time.Duration) report.Spread {
 		return report.Spread{}
 	}
 	slices.Sort(durations)
-	percentile := func(p int) float64 {
-		rank := (len(durations)*p + 99) / 100
+	percentile := func(permille int) float64 {
+		rank := (len(durations)*permille + 999) / 1000
 		return math.Round(durations[rank-1].Seconds()*1e4) / 10
 	}
-	return report.Spread{P50: percentile(50), P99: percentile(99), Max: percentile(100)}
+	return report.Spread{P50: percentile(500), P90: percentile(900), P99: percentile(990), P999: percentile(999), Max: percentile(1000)}
 }

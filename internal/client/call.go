@@ -4,9 +4,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"slices"
-	"strconv"
-	"time"
+	"sync"
 
 	"github.com/retrylab/retrylab/internal/lane"
 	"github.com/retrylab/retrylab/internal/shop"
@@ -14,7 +12,8 @@ import (
 	"github.com/retrylab/retrylab/retry"
 )
 
-// Post is a request to be sent under the client's policy.
+// Post is a request to be sent under the client's policy. Its functions are called one at a time,
+// even when attempts overlap.
 type Post struct {
 	Route         string // such as "POST /orders"
 	Authorization string
@@ -24,7 +23,7 @@ type Post struct {
 	// Build gives the Idempotency-Key header, if any, and the body of the nth attempt.
 	Build func(n int) (key []string, body []byte)
 	// KeylessOnce forbids a repeat of a request without a key that may have had an effect, as
-	// RFC 9110 asks of an intermediary.
+	// RFC 9110 asks of an intermediary. No request without a key is hedged, whatever this says.
 	KeylessOnce bool
 	// Accept, if set, may refuse a 2xx answer, which makes the attempt a doubtful one.
 	Accept func(shop.Answer) error
@@ -35,47 +34,10 @@ type Post struct {
 	Observe func(Attempt)
 }
 
-// Attempt is what came of one request.
-type Attempt struct {
-	Began time.Time
-	// Answer is zero unless a whole one came.
-	Answer shop.Answer
-	// Err is why none did.
-	Err error
-	// Doubtful means that it was not confirmed, yet may have had an effect.
-	Doubtful bool
-
-	outcome retry.Outcome // before the lane's `retry-on` is applied
-}
-
-// classify describes an attempt that ended with a whole answer, or else with err.
-func classify(began time.Time, response *http.Response, body []byte, err error) Attempt {
-	attempt := Attempt{Began: began, Err: err, outcome: retry.Classify(response, err)}
-	if err == nil {
-		attempt.Answer = shop.AnswerOf(response, body)
-	}
-	if err == nil && !attempt.Answer.OK() {
-		// The order API promises more than HTTP does: its 503, for one, means "no effect".
-		meaning := attempt.Answer.Meaning()
-		attempt.outcome.Err = attempt.Answer.Problem()
-		attempt.outcome.Doubtful, attempt.outcome.Retryable = meaning.Doubtful, meaning.Transient
-	}
-	attempt.Doubtful = attempt.outcome.Doubtful
-	return attempt
-}
-
-// Timeout returns the error of an attempt that a limit of the caller's own ended, or nil.
-func (a Attempt) Timeout() *phase.Error {
-	if failure, ok := errors.AsType[*phase.Error](a.Err); ok && failure.Clock != "" {
-		return failure
-	}
-	return nil
-}
-
 // Result is what came of a call.
 type Result struct {
 	retry.Result
-	// Last is the last attempt, and LastDoubtful the last one that was doubtful.
+	// Last is the attempt that confirmed or else the last to end, and LastDoubtful the last one that was doubtful.
 	Last, LastDoubtful Attempt
 }
 
@@ -90,33 +52,72 @@ func (r Result) OutOfTime() bool {
 
 // Post sends attempts until one is confirmed or the policy says to stop.
 func (c *Client) Post(ctx context.Context, post Post) Result {
-	var result Result
+	call := &call{Post: post, client: c}
 	policy := c.retries
 	policy.Rand = func(n int) float64 { return post.Claims.Seed.Draw(post.Path.Attempt(n), lane.ForJitter) }
-	result.Result = retry.Do(ctx, policy, func(ctx context.Context, n int) retry.Outcome {
-		key, body := post.Build(n)
-		from := origin{claims: post.Claims, path: post.Path.Attempt(n)}
-		attempt := c.send(ctx, &request{
-			route: post.Route, authorization: post.Authorization, origin: from,
-			post: &post, key: key, body: body, number: n,
-		})
-		result.Last = attempt
-		if attempt.Doubtful {
-			result.LastDoubtful = attempt
+	if policy.HedgeAfter > 0 {
+		if key, _ := post.Build(1); len(key) == 0 {
+			policy.HedgeAfter = 0
 		}
-		if post.Observe != nil {
-			post.Observe(attempt)
+	}
+	call.result.Result = retry.Do(ctx, policy, call.send)
+	return call.result
+}
+
+// call is one Post in progress.
+type call struct {
+	Post
+	client *Client
+
+	mu     sync.Mutex
+	result Result
+}
+
+func (c *call) send(ctx context.Context, n int) retry.Outcome {
+	if retry.IsHedge(ctx) {
+		c.client.recorder.Count("hedges")
+	}
+	c.mu.Lock()
+	key, body := c.Build(n)
+	c.mu.Unlock()
+	from := origin{claims: c.Claims, path: c.Path.Attempt(n)}
+	attempt := c.record(c.client.send(ctx, &request{
+		route: c.Route, authorization: c.Authorization, origin: from,
+		post: &c.Post, key: key, body: body, number: n,
+	}))
+	outcome := applyRetryOn(c.client.policy.RetryOn, attempt)
+	if c.KeylessOnce && len(key) == 0 && attempt.Doubtful {
+		outcome.Retryable = false
+	}
+	if c.Reconcile != nil {
+		// It is asked only when no attempt is running.
+		outcome.Reconcile = func(ctx context.Context) bool {
+			return c.result.LastDoubtful.Doubtful && c.Reconcile(InLane(ctx, from.claims, from.path))
 		}
-		outcome := c.applyRetryOn(attempt)
-		if post.KeylessOnce && len(key) == 0 && attempt.Doubtful {
-			outcome.Retryable = false
+	}
+	return outcome
+}
+
+// record takes in an attempt that has ended, and returns it as it counts.
+func (c *call) record(attempt Attempt) Attempt {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	attempt.Overtaken = c.result.Last.Answer.OK()
+	if attempt.Answer.OK() && !attempt.Overtaken && c.Accept != nil {
+		if err := c.Accept(attempt.Answer); err != nil {
+			attempt = classify(attempt.Began, nil, nil, err)
 		}
-		if result.LastDoubtful.Doubtful && post.Reconcile != nil {
-			outcome.Reconcile = func(ctx context.Context) bool { return post.Reconcile(InLane(ctx, from.claims, from.path)) }
-		}
-		return outcome
-	})
-	return result
+	}
+	if !attempt.Overtaken {
+		c.result.Last = attempt
+	}
+	if attempt.Doubtful {
+		c.result.LastDoubtful = attempt
+	}
+	if c.Observe != nil {
+		c.Observe(attempt)
+	}
+	return attempt
 }
 
 // origin is the lane and the attempt on whose behalf a request is sent. It is zero for a read that
@@ -143,35 +144,4 @@ func (c *Client) Get(ctx context.Context, route, target, authorization string) A
 	}
 	from, _ := ctx.Value(originKey{}).(origin)
 	return c.send(ctx, &request{route: route, target: target, authorization: authorization, origin: from})
-}
-
-// applyRetryOn lets the lane say which failures are repeated. The breaker still counts only the
-// transient ones.
-func (c *Client) applyRetryOn(attempt Attempt) retry.Outcome {
-	outcome := attempt.outcome
-	outcome.Doubtful, outcome.Health = attempt.Doubtful, retry.Healthy
-	if outcome.Retryable {
-		outcome.Health = retry.Unhealthy
-	}
-	// A canceled attempt stays retryable, so that the call stops for the true reason.
-	outcome.Retryable = slices.ContainsFunc(c.policy.RetryOn, attempt.is) || errors.Is(attempt.Err, context.Canceled)
-	return outcome
-}
-
-// is reports whether a failed attempt is of the kind that an entry of `retry-on` names.
-func (a Attempt) is(failure lane.Failure) bool {
-	switch failure {
-	case lane.Everything:
-		return true
-	case lane.Transient:
-		return a.outcome.Retryable
-	case lane.Unsent:
-		return a.Err != nil && !a.Doubtful
-	case lane.TimedOut:
-		return a.Timeout() != nil
-	case lane.WasReset:
-		return a.Err != nil && a.Doubtful && a.Timeout() == nil
-	default:
-		return string(failure) == strconv.Itoa(a.Answer.Status)
-	}
 }

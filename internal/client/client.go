@@ -76,25 +76,34 @@ func (u *Upstream) Client(laneID string, policy lane.Policy, options Options, re
 	if options.Via != "" {
 		url = options.Via
 	}
-	t, backoff := policy.Timeouts, policy.Backoff
+	t := policy.Timeouts
 	c := &Client{
 		to: u.to, policy: policy, options: options, recorder: recorder,
 		limits: phase.Limits{
 			Attempt: time.Duration(t.Attempt), PoolWait: time.Duration(t.PoolWait), Connect: time.Duration(t.Connect),
 			Server: time.Duration(t.Server), BodyRead: time.Duration(t.BodyRead), BodyIdle: time.Duration(t.BodyIdle),
 		},
-		retries: retry.Policy{
-			Attempts:         policy.Attempts,
-			Deadline:         time.Duration(policy.Deadline),
-			Backoff:          retry.Backoff{Kind: backoff.Kind, Base: time.Duration(backoff.Base), Cap: time.Duration(backoff.Cap)},
-			Budget:           u.budgets.For(laneID, policy.Budget),
-			Breaker:          u.breakers.For(laneID, policy.Breaker),
-			IgnoreRetryAfter: policy.RetryAfter == lane.Ignore,
-		},
-		pool: u.pools.For(laneID, &poolSettings{Pool: policy.Pool, protocol: policy.Protocol, url: strings.TrimSuffix(url, "/"), resends: options.Resends}),
+		retries: Retries(policy),
+		pool:    u.pools.For(laneID, &poolSettings{Pool: policy.Pool, protocol: policy.Protocol, url: strings.TrimSuffix(url, "/"), resends: options.Resends}),
 	}
+	c.retries.Budget, c.retries.Breaker = u.budgets.For(laneID, policy.Budget), u.breakers.For(laneID, policy.Breaker)
 	recorder.Metrics.Watch(metrics.Hop, c.readGauges)
 	return c
+}
+
+// Retries is a lane's policy in the terms of package retry, but for the budget and the breaker, which have state.
+func Retries(policy lane.Policy) retry.Policy {
+	backoff := policy.Backoff
+	retries := retry.Policy{
+		Attempts:         policy.Attempts,
+		Deadline:         time.Duration(policy.Deadline),
+		Backoff:          retry.Backoff{Kind: backoff.Kind, Base: time.Duration(backoff.Base), Cap: time.Duration(backoff.Cap)},
+		IgnoreRetryAfter: policy.RetryAfter == lane.Ignore,
+	}
+	if policy.Hedge != nil {
+		retries.HedgeAfter = time.Duration(policy.Hedge.After)
+	}
+	return retries
 }
 
 // Warm opens the connections that the policy wants beforehand, once in the life of the pool.

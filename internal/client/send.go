@@ -19,6 +19,7 @@ import (
 	"github.com/retrylab/retrylab/internal/shop"
 	"github.com/retrylab/retrylab/internal/tracing"
 	"github.com/retrylab/retrylab/phase"
+	"github.com/retrylab/retrylab/retry"
 )
 
 // maxAnswer has room for a full page of orders in which every character is escaped.
@@ -57,11 +58,6 @@ func (c *Client) send(ctx context.Context, r *request) Attempt {
 	began := r.began
 	response, body, err := r.exchange(attemptCtx) //nolint:bodyclose // exchange has closed it
 	attempt := classify(began, response, body, err)
-	if attempt.Answer.OK() && r.post != nil && r.post.Accept != nil {
-		if err := r.post.Accept(attempt.Answer); err != nil {
-			return classify(began, nil, nil, err)
-		}
-	}
 	if !attempt.Answer.OK() && r.sends.Hidden() > 0 {
 		attempt.Doubtful = true // the answer says nothing of the sends before the last
 	}
@@ -131,6 +127,9 @@ func annotating(next http.RoundTripper) http.RoundTripper {
 		}
 		if r.number > 1 {
 			r.span.SetAttributes(semconv.HTTPRequestResendCount(r.number - 1))
+		}
+		if retry.IsHedge(ctx) {
+			r.span.SetAttributes(tracing.Hedge.Bool(true))
 		}
 		if r.post != nil && r.path.Intent > 0 {
 			r.span.SetAttributes(tracing.Attempt.String(r.path.String()))

@@ -12,6 +12,7 @@ import (
 func All() []Descriptor {
 	return []Descriptor{
 		delay(),
+		slow(),
 		status(),
 		dropRequest(),
 		dropResponse(),

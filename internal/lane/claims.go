@@ -21,6 +21,8 @@ type Claims struct {
 	Round    int       `json:"round"`
 	Seed     Seed      `json:"seed"`
 	Start    time.Time `json:"start"`
+	// End is how long after Start the load ends. It is 0 for a guest.
+	End Duration `json:"end,omitzero"`
 	// Auditor may open, read and seal the round, and meets none of its limits. The charges of a
 	// recovery, which are its only POSTs, meet the faults that have no Until.
 	Auditor bool `json:"auditor,omitzero"`

@@ -46,14 +46,22 @@ func (s Seed) Draw(path shop.Path, purpose Purpose) float64 {
 	return float64(state>>11) / (1 << 53)
 }
 
+// Meets reports whether the fault at that index acts on an attempt which comes while it is active.
+func (s Seed) Meets(f *Fault, index int, path shop.Path) bool {
+	return f.Covers(path) && s.Draw(path, forFaults+Purpose(2*index)) < f.Probability
+}
+
+// Acting is the fault at that index, with the draw for how long it acts on an attempt.
+func (s Seed) Acting(f *Fault, index int, path shop.Path) fault.Drawn {
+	return fault.Drawn{Index: index, Action: f.Action, Chance: s.Draw(path, forFaults+Purpose(2*index+1))}
+}
+
 // Drawn yields the faults at a service that act on an attempt now, with their indexes in Faults.
 func (c *Claims) Drawn(at shop.Service, path shop.Path) iter.Seq2[int, *Fault] {
 	return func(yield func(int, *Fault) bool) {
 		for i := range c.Faults {
 			f := &c.Faults[i]
-			acts := f.At == at && f.covers(path) && f.ActiveAt(time.Since(c.Start)) &&
-				c.Seed.Draw(path, forFaults+Purpose(2*i)) < f.Probability
-			if acts && !yield(i, f) {
+			if f.At == at && f.ActiveAt(time.Since(c.Start)) && c.Seed.Meets(f, i, path) && !yield(i, f) {
 				return
 			}
 		}
@@ -63,7 +71,7 @@ func (c *Claims) Drawn(at shop.Service, path shop.Path) iter.Seq2[int, *Fault] {
 // Plan chooses among the faults that are drawn. idle is how long the attempt's connection lay unused.
 func (c *Claims) Plan(at shop.Service, path shop.Path, idle time.Duration) (plan fault.Plan) {
 	for i, f := range c.Drawn(at, path) {
-		plan.Add(fault.Drawn{Index: i, Action: f.Action, Chance: c.Seed.Draw(path, forFaults+Purpose(2*i+1))}, idle)
+		plan.Add(c.Seed.Acting(f, i, path), idle)
 	}
 	return plan
 }

@@ -42,7 +42,8 @@ func (f Fault) ActiveAt(elapsed time.Duration) bool {
 		(f.Until == 0 || elapsed < time.Duration(f.Until))
 }
 
-func (f Fault) covers(path shop.Path) bool {
+// Covers reports whether `intent` and `first` let the fault act on an attempt.
+func (f Fault) Covers(path shop.Path) bool {
 	attempt := path.ClientAttempt()
 	return (f.Intent == 0 || f.Intent == path.Intent) && (f.First == 0 || (attempt >= 1 && attempt <= f.First))
 }

@@ -12,6 +12,7 @@ type Policy struct {
 	Deadline   Limit      `json:"deadline" yaml:"deadline"`
 	Timeouts   Timeouts   `json:"timeouts" yaml:"timeouts"`
 	Backoff    Backoff    `json:"backoff" yaml:"backoff"`
+	Hedge      *Hedge     `json:"hedge" yaml:"hedge"`
 	Budget     *Budget    `json:"budget" yaml:"budget"`
 	Breaker    *Breaker   `json:"breaker" yaml:"breaker"`
 	RetryOn    RetryOn    `json:"retry_on" yaml:"retry-on"`
@@ -38,7 +39,12 @@ type Backoff struct {
 	Cap  Duration          `json:"cap" yaml:"cap"`
 }
 
-// Budget is a bucket of retries that first attempts refill.
+// Hedge begins the next attempt while the earlier ones still run.
+type Hedge struct {
+	After Duration `json:"after" yaml:"after"`
+}
+
+// Budget is a bucket of retries and hedges that first attempts refill.
 type Budget struct {
 	Tokens int     `json:"tokens" yaml:"tokens"`
 	Refill float64 `json:"refill" yaml:"refill"`

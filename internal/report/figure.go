@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/retrylab/retrylab/internal/lane"
 	"github.com/retrylab/retrylab/internal/shop"
 )
 
@@ -83,7 +84,7 @@ func (f Figure) Notable(l *Lane) bool {
 	return f.Of(l) != 0
 }
 
-// Unmeasured names the lane's spreads that summarise no duration at all.
+// Unmeasured names the lane's spreads that summarise no duration at all, and the share of unlimited workers.
 func (l *Lane) Unmeasured() (names []string) {
 	ended := l.Belief.Confirmed + l.Belief.Failed + l.Belief.Unknown // a guest reports none
 	if ended == 0 {
@@ -94,6 +95,9 @@ func (l *Lane) Unmeasured() (names []string) {
 	}
 	if l.Belief.Confirmed == 0 {
 		names = append(names, "confirmed_latency_ms")
+	}
+	if l.Settings.Orders.Workers == lane.Unlimited {
+		names = append(names, "workers_busy")
 	}
 	return names
 }

@@ -30,6 +30,7 @@ func Figures() []Figure {
 		{Name: "attempts", Section: traffic, Label: "client's attempts", When: always},
 		{Name: "attempts / intents", Section: traffic, Label: "attempts per purchase", Unit: Ratio, When: limitsRetries,
 			Derive: func(l *Lane) float64 { return l.perIntent(l.Attempts) }},
+		{Name: "hedges", Section: traffic, Label: "hedges"},
 		{Name: "lookups", Section: traffic, Label: "lookups"},
 		{Name: "arrivals.gateway", Section: traffic, Label: "calls to the gateway", Metric: arrivals(shop.Gateway),
 			When: func(l *Lane) bool { return l.Arrivals.Gateway != l.Attempts }},
@@ -45,6 +46,7 @@ func Figures() []Figure {
 				return connectsDifferently(l.Settings.Gateway.Policy, lane.Defaults().Gateway.Policy)
 			}},
 		{Name: FaultsFired, Section: traffic, Label: "faults fired", Derive: faultsFired},
+		{Name: "workers_busy", Section: traffic, Label: "workers busy", Unit: Share},
 		{Name: "shed", Section: traffic, Label: "refused by a full queue",
 			Metric: Metric{Service: shop.Orders, Name: "shed_total", Help: "Requests refused because the lane's queue was full."}},
 		{Name: "crashes", Section: traffic, Label: "crashes"},
@@ -68,7 +70,10 @@ func Figures() []Figure {
 		stop(retry.StopCanceled, stops, "canceled"),
 
 		{Name: "latency_ms.p50", Section: waits, Label: "median wait", Unit: Milliseconds, When: always},
+		{Name: "latency_ms.p90", Section: waits, Label: "p90 wait", Unit: Milliseconds, When: func(l *Lane) bool { return l.Intents >= 100 }},
 		{Name: "latency_ms.p99", Section: waits, Label: "p99 wait", Unit: Milliseconds, When: always},
+		// With fewer intents it would only be the longest wait.
+		{Name: "latency_ms.p999", Section: waits, Label: "p99.9 wait", Unit: Milliseconds, When: func(l *Lane) bool { return l.Intents >= 1000 }},
 		{Name: "last_attempt_ms.p50", Section: waits, Label: "median last attempt", Unit: Milliseconds,
 			When: func(l *Lane) bool { return l.TimeoutsByClock.Client.Deadline > 0 && l.Attempts > l.Intents }},
 
@@ -108,7 +113,7 @@ func always(*Lane) bool { return true }
 
 // limitsRetries means that the lane trades success for load, which only ratios show.
 func limitsRetries(l *Lane) bool {
-	return l.Settings.Client.Budget != nil || l.Settings.Client.Breaker != nil
+	return l.Settings.Client.Budget != nil || l.Settings.Client.Breaker != nil || l.Settings.Client.Hedge != nil
 }
 
 func connectsDifferently(p, usual lane.Policy) bool {

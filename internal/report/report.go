@@ -42,6 +42,8 @@ type Lane struct {
 	Name     string `json:"name"`
 	Intents  int    `json:"intents"`
 	Attempts int    `json:"attempts"` // the client's
+	// Hedges are the attempts, on any hop, that began while an earlier one was still running.
+	Hedges int `json:"hedges"`
 	// Lookups are the client's searches by reference under `reconcile`.
 	Lookups  int       `json:"lookups"`
 	Arrivals ByService `json:"arrivals"`
@@ -79,6 +81,9 @@ type Lane struct {
 	// Shed requests were refused by orders because the lane's queue was full.
 	Shed    int `json:"shed"`
 	Crashes int `json:"crashes"`
+	// WorkersBusy is the share of their time, while the load lasted, for which the workers of orders
+	// were held. It is 0 if they are unlimited.
+	WorkersBusy float64 `json:"workers_busy"`
 	// WastedMs is how long each service worked on after its caller had left.
 	WastedMs ByService `json:"wasted_ms"`
 	// Connections counts those that each hop opened for an attempt and then used.
@@ -119,7 +124,9 @@ type Second struct {
 
 // Spread summarises durations in milliseconds, by nearest rank.
 type Spread struct {
-	P50 float64 `json:"p50"`
-	P99 float64 `json:"p99"`
-	Max float64 `json:"max"`
+	P50  float64 `json:"p50"`
+	P90  float64 `json:"p90"`
+	P99  float64 `json:"p99"`
+	P999 float64 `json:"p999"` // the 99.9th percentile
+	Max  float64 `json:"max"`
 }

@@ -68,6 +68,9 @@ func policyConflicts(p *lane.Policy) []conflict {
 			grows && b.Cap < b.Base, fields{&b.Cap, &b.Base},
 			fmt.Sprintf("the backoff's cap, %s, is below its base, %s", b.Cap, b.Base), "Raise cap or lower base.",
 		}, {
+			p.Hedge != nil && p.Attempts == 1, fields{&p.Hedge, &p.Attempts},
+			"a hedge is a second attempt, and the policy allows only one", "Write `attempts: 2` or `hedge: none`.",
+		}, {
 			pool.Warm > pool.Size, fields{&pool.Warm, &pool.Size},
 			fmt.Sprintf("%d warm connections do not fit a pool of %d", pool.Warm, pool.Size), "Raise size or lower warm.",
 		}, {

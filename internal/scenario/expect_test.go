@@ -99,7 +99,7 @@ func TestEveryFigureIsWhatARuleReadsByItsName(t *testing.T) {
 			l.Add(report.Counts{f.Name: 100 + i})
 		}
 	}
-	l.Pending = 2 * l.Unpaid
+	l.Pending, l.Settings.Orders.Workers, l.WorkersBusy = 2*l.Unpaid, 4, 0.5
 	for _, f := range report.Figures() {
 		if text := fmt.Sprintf("%s == %v", f.Name, f.Of(l)); !mustParse(t, laneRule(text)).Judge(r) {
 			t.Errorf("%+v", l.Expect)

@@ -52,6 +52,8 @@ func readFault(v value) (lane.Fault, error) {
 		return f, err
 	case atCommit && f.At != shop.Orders:
 		return f, v.child("at").refuse("only orders can crash: the points of a crash lie in its commit", "Write `at: orders`.")
+	case f.Kind == fault.Slow && f.At == shop.Gateway:
+		return f, v.child("at").refuse("slow stretches a service's work, and the gateway has none", "Write `at: orders`, or use a delay.")
 	case f.Until != 0 && time.Duration(f.From) >= time.Duration(f.Until):
 		return f, v.child("until").refuse(fmt.Sprintf("%s is not after from, which is %s", f.Until, f.From),
 			"Both count from the start of the round: make until the later one.")

@@ -67,6 +67,10 @@ func readerOf(owner reflect.Type, key string) reader {
 		return oneOf(retry.BackoffKinds()...)
 	case "Backoff.base", "Backoff.cap":
 		return duration(ms, "100ms")
+	case "Policy.hedge":
+		return readHedge
+	case "Hedge.after":
+		return duration(ms, "300ms")
 	case "Policy.budget":
 		return optional(lane.Budget{Tokens: 10, Refill: 0.1})
 	case "Budget.tokens":
@@ -104,8 +108,6 @@ func readerOf(owner reflect.Type, key string) reader {
 		return oneOf(lane.Wait, lane.Reject)
 	case "Orders.work", "Payments.work":
 		return readLatency
-	case "Latency.p50", "Latency.p99":
-		return duration(time.Microsecond, "120ms")
 	case "Orders.workers":
 		return orWord("unlimited", int64(lane.Unlimited), whole(1, 10_000, "4"))
 	case "Orders.queue":

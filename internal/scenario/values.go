@@ -1,7 +1,6 @@
 package scenario
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -128,24 +127,14 @@ func optional[T any](fresh T) reader {
 	}
 }
 
-// readLatency replaces an inherited distribution whole: half of one means nothing.
-func readLatency(v value, into reflect.Value) error {
-	var l lane.Latency
-	if v.isMap() {
-		if err := cmp.Or(decode(v, &l), v.require("p50", "120ms"), v.require("p99", "1.8s")); err != nil {
-			return err
-		}
-		if l.P99 < l.P50 {
-			return v.child("p99").refuse(fmt.Sprintf("%s is below p50, which is %s", l.P99, l.P50), "Make p99 at least p50.")
-		}
-	} else {
-		if err := orWord("none", 0, duration(0, "120ms"))(v, reflect.ValueOf(&l.P50).Elem()); err != nil {
-			return err
-		}
-		l.P99 = l.P50
+func readHedge(v value, into reflect.Value) error {
+	if !v.isMap() && v.Text != "none" {
+		return v.isNot("a map or none", "{after: 300ms}")
 	}
-	into.Set(reflect.ValueOf(l))
-	return nil
+	if err := optional(lane.Hedge{})(v, into); err != nil || into.IsNil() || !into.Elem().IsZero() {
+		return err
+	}
+	return v.require("after", "300ms")
 }
 
 func readRetryOn(v value, into reflect.Value) error {

@@ -38,6 +38,7 @@ const (
 
 	DeadlineRemaining attribute.Key = "deadline.remaining_ms"
 	CancelCause       attribute.Key = "cancel.cause"
+	Hedge             attribute.Key = "retrylab.hedge"
 	HiddenResends     attribute.Key = "retrylab.hidden_resends"
 	Wasted            attribute.Key = "retrylab.wasted_ms"
 )

@@ -12,6 +12,7 @@ import (
 	"github.com/retrylab/retrylab/internal/tracing"
 	"github.com/retrylab/retrylab/internal/tracing/traces"
 	"github.com/retrylab/retrylab/phase"
+	"github.com/retrylab/retrylab/retry"
 )
 
 const acked = "TCP ACKed"
@@ -38,6 +39,7 @@ func notesOf(r traces.Row) []Note {
 		return notes
 	}
 	add(reused(r), faint, "reused")
+	add(r.Attributes[tracing.Hedge] == "true", notable, "hedge")
 	add(r.Fault != "", caution, "fault: "+string(r.Fault))
 	notes = append(notes, answerNotes(r)...)
 	if t := r.Timeout; t != nil && t.Clock == phase.ClockDeadline {
@@ -46,7 +48,9 @@ func notesOf(r traces.Row) []Note {
 	add(r.Timeout != nil && r.Status == 0, bad, "timed out")
 	add(r.Timeout != nil && r.Status != 0, bad, "then timed out")
 	add(r.Cancel != "" && arrival, faint, describeCancel(r))
-	add(r.Cancel != "" && !arrival && r.Phase == "", faint, "canceled")
+	overtaken := r.Cancel == retry.ErrOvertaken.Error()
+	add(overtaken && attempt, faint, "canceled: another attempt won")
+	add(r.Cancel != "" && !overtaken && !arrival && r.Phase == "", faint, "canceled")
 	add(r.HiddenResends > 0, caution, Count(r.HiddenResends, "hidden resend", "hidden resends"))
 	add(r.Wasted > report.WasteThreshold, caution, "worked on for "+Duration(r.Wasted))
 

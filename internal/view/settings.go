@@ -62,6 +62,8 @@ func describeSetting(v reflect.Value) (string, bool) {
 	switch s := v.Interface().(type) {
 	case lane.Budget:
 		return fmt.Sprintf("%s, refill %v", Count(s.Tokens, "token", "tokens"), s.Refill), true
+	case lane.Hedge:
+		return "after " + s.After.String(), true
 	case lane.Breaker:
 		return fmt.Sprintf("at %s in %s, open %s", percent(s.FailureRatio), s.Window, s.OpenFor), true
 	case lane.Latency:

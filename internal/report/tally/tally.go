@@ -21,6 +21,8 @@ type Tally struct {
 	// Counts are figures of the report, to which every process may add.
 	Counts report.Counts `json:"counts"`
 	Wasted time.Duration `json:"wasted_ns"`
+	// Busy is how long workers were held while the load lasted.
+	Busy time.Duration `json:"busy_ns"`
 	// Fired counts by a fault's index in the lane's settings.
 	Fired map[int]int `json:"fired"`
 	// Unfinished counts by intent the requests that the end of the round cut off. The service's cap
@@ -126,6 +128,13 @@ func (r *Recorder) Wasted(d time.Duration) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.tally.Wasted += d
+}
+
+// Busy records that a worker was held from one time into the round to another. Only what lies before end counts.
+func (r *Recorder) Busy(from, until, end time.Duration) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.tally.Busy += max(min(until, end)-from, 0)
 }
 
 // Attempt records an attempt that has ended.

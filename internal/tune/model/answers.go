@@ -23,7 +23,7 @@ type answers struct {
 	placed, overloaded, inProgress, unavailable, badUpstream, timeout answer
 	// These are no whole answer.
 	broken, timedOut, timedOutUnsent answer
-	// ofFault has that of each status fault, by its place.
+	// ofFault has that of each status fault, by its index.
 	ofFault []answer
 }
 
@@ -48,9 +48,9 @@ func newAnswers(policy lane.Policy, faults []lane.Fault) answers {
 		timedOutUnsent: failure(&phase.Error{Phase: phase.PoolWait, Clock: phase.ClockAttempt, Err: context.DeadlineExceeded}),
 		ofFault:        make([]answer, len(faults)),
 	}
-	for place, f := range faults {
+	for index, f := range faults {
 		if status, ok := f.Action.(fault.StatusAction); ok {
-			all.ofFault[place] = refusal(shop.StatusProblem(status.Status, ""), time.Duration(status.RetryAfter))
+			all.ofFault[index] = refusal(shop.StatusProblem(status.Status, ""), time.Duration(status.RetryAfter))
 		}
 	}
 	return all

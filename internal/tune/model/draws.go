@@ -33,7 +33,7 @@ type drawnAttempt struct {
 	faults faultSet // those that act if the attempt reaches them while they are active
 }
 
-// faultSet has a bit for each place in a lane's faults.
+// faultSet has a bit for each index in a lane's faults.
 type faultSet uint32
 
 // NewDraws draws what a real round with this seed would.
@@ -60,9 +60,9 @@ func pathAt(service shop.Service, intent, n int) shop.Path {
 
 func (d *Draws) draw(intent, n int) drawnAttempt {
 	drawn := drawnAttempt{work: d.work.Quantile(d.seed.Draw(pathAt(shop.Orders, intent, n), lane.ForWork))}
-	for place := range d.faults {
-		if f := &d.faults[place]; d.seed.Meets(f, place, pathAt(f.At, intent, n)) {
-			drawn.faults |= 1 << place
+	for index := range d.faults {
+		if f := &d.faults[index]; d.seed.Meets(f, index, pathAt(f.At, intent, n)) {
+			drawn.faults |= 1 << index
 		}
 	}
 	return drawn
@@ -79,13 +79,13 @@ func (d *Draws) attempt(intent, n int) drawnAttempt {
 func (d *Draws) stickyAttempt(intent, n int) drawnAttempt {
 	first := d.attempt(intent, 1)
 	drawn := drawnAttempt{work: first.work}
-	for place := range d.faults {
-		f := &d.faults[place]
+	for index := range d.faults {
+		f := &d.faults[index]
 		path := pathAt(f.At, intent, n)
 		if slows(f) && f.Covers(path) {
-			drawn.faults |= first.faults & (1 << place)
-		} else if d.seed.Meets(f, place, path) {
-			drawn.faults |= 1 << place
+			drawn.faults |= first.faults & (1 << index)
+		} else if d.seed.Meets(f, index, path) {
+			drawn.faults |= 1 << index
 		}
 	}
 	return drawn
@@ -103,3 +103,6 @@ func Varies(services lane.Services) bool {
 	}
 	return services.Orders.Work.Varies()
 }
+
+// Intents is how many the round has.
+func (d *Draws) Intents() int { return len(d.intents) }

@@ -9,8 +9,8 @@ import (
 )
 
 // meetFaults chooses those that act on a request which reaches a service now. It returns their
-// delay, and the place of the one that acts on the request or its answer, or -1.
-func (r *round) meetFaults(q *request, at shop.Service) (delay time.Duration, place int) {
+// delay, and the index of the one that acts on the request or its answer, or -1.
+func (r *round) meetFaults(q *request, at shop.Service) (delay time.Duration, index int) {
 	drawn := q.drawn.faults | r.certain
 	if drawn == 0 {
 		return 0, -1
@@ -22,9 +22,9 @@ func (r *round) meetFaults(q *request, at shop.Service) (delay time.Duration, pl
 		n = 1
 	}
 	for ; drawn != 0; drawn &= drawn - 1 {
-		place := bits.TrailingZeros32(uint32(drawn))
-		if f := &r.faults[place]; f.At == at && f.ActiveAt(r.now) {
-			plan.Add(r.draws.seed.Acting(f, place, pathAt(at, q.intent.number, n)), 0)
+		index := bits.TrailingZeros32(uint32(drawn))
+		if f := &r.faults[index]; f.At == at && f.ActiveAt(r.now) {
+			plan.Add(r.draws.seed.Acting(f, index, pathAt(at, q.intent.number, n)), 0)
 		}
 	}
 	for _, f := range plan.Work {
@@ -33,30 +33,30 @@ func (r *round) meetFaults(q *request, at shop.Service) (delay time.Duration, pl
 	if plan.First.Action == nil {
 		return plan.Delay(), -1
 	}
-	return plan.Delay(), plan.First.Place
+	return plan.Delay(), plan.First.Index
 }
 
-// handled reports whether the fault at that place lets the request through to the service.
-func (r *round) handled(place int) bool {
-	if place < 0 {
+// handled reports whether the fault at that index lets the request through to the service.
+func (r *round) handled(index int) bool {
+	if index < 0 {
 		return true
 	}
-	if status, ok := r.faults[place].Action.(fault.StatusAction); ok {
+	if status, ok := r.faults[index].Action.(fault.StatusAction); ok {
 		return status.Handled
 	}
-	return r.faults[place].Kind != fault.DropRequest
+	return r.faults[index].Kind != fault.DropRequest
 }
 
-// through is what the fault at that place makes of a service's answer. It is nil if none comes.
-func (r *round) through(place int, given answer) answer {
-	if place < 0 {
+// through is what the fault at that index makes of a service's answer. It is nil if none comes.
+func (r *round) through(index int, given answer) answer {
+	if index < 0 {
 		return given
 	}
-	switch r.faults[place].Kind {
+	switch r.faults[index].Kind {
 	case fault.Reset, fault.CutBody:
 		return r.answers.broken
 	case fault.Status:
-		return r.answers.ofFault[place]
+		return r.answers.ofFault[index]
 	default:
 		return nil
 	}

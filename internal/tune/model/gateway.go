@@ -5,8 +5,8 @@ import "github.com/retrylab/retrylab/internal/shop"
 // reachGateway follows once the client has a connection.
 func (r *round) reachGateway(q *request) {
 	q.client, q.timers[clientLimit] = sent, min(q.end, r.after(r.Client.Timeouts.Server))
-	delay, place := r.meetFaults(q, shop.Gateway)
-	q.gateway = visit{stage: delayed, timeout: r.promised(r.Client.Propagate, q.end), fault: place}
+	delay, index := r.meetFaults(q, shop.Gateway)
+	q.gateway = visit{stage: delayed, timeout: r.promised(r.Client.Propagate, q.end), fault: index}
 	if delay > 0 {
 		q.timers[gatewayStep] = r.now + delay
 	} else {

@@ -8,8 +8,8 @@ import (
 // reachOrders follows once the gateway has a connection.
 func (r *round) reachOrders(q *request) {
 	q.gateway.stage = sent
-	delay, place := r.meetFaults(q, shop.Orders)
-	q.orders = visit{stage: delayed, timeout: r.promised(r.Gateway.Propagate, q.timers[gatewayStep]), fault: place}
+	delay, index := r.meetFaults(q, shop.Orders)
+	q.orders = visit{stage: delayed, timeout: r.promised(r.Gateway.Propagate, q.timers[gatewayStep]), fault: index}
 	if delay > 0 {
 		q.timers[ordersStep] = r.now + delay
 	} else {

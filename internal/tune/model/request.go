@@ -49,7 +49,7 @@ type request struct {
 
 	timers [timerCount]time.Duration
 	next   timer
-	place  int // in the agenda, or -1
+	index  int // in the agenda, or -1
 	// before and behind are its neighbours in the one queue in which it waits.
 	before, behind *request
 }
@@ -59,7 +59,7 @@ type visit struct {
 	stage stage
 	// timeout is the time that the caller said was left, or never.
 	timeout time.Duration
-	// fault is the place of the one that acts on the request or its answer, or -1.
+	// fault is the index of the one that acts on the request or its answer, or -1.
 	fault int
 }
 
@@ -75,7 +75,7 @@ type intent struct {
 
 func (r *round) newRequest(in *intent, attempt retry.Attempt) *request {
 	q := reuse(&r.spareRequests)
-	*q = request{intent: in, attempt: attempt, place: -1, timers: [timerCount]time.Duration{never, never, never, never, never, never}}
+	*q = request{intent: in, attempt: attempt, index: -1, timers: [timerCount]time.Duration{never, never, never, never, never, never}}
 	if r.Sticky && attempt.Number > 1 {
 		q.drawn = r.draws.stickyAttempt(in.number, attempt.Number)
 	} else {
@@ -107,15 +107,15 @@ func (r *round) reschedule(q *request) {
 		}
 	}
 	switch {
-	case at != never && q.place < 0:
-		q.place, r.agenda = len(r.agenda), append(r.agenda, entry{at, q})
-		heap.Fix(&r.agenda, q.place)
+	case at != never && q.index < 0:
+		q.index, r.agenda = len(r.agenda), append(r.agenda, entry{at, q})
+		heap.Fix(&r.agenda, q.index)
 	case at != never:
-		r.agenda[q.place].at = at
-		heap.Fix(&r.agenda, q.place)
-	case q.place >= 0:
-		heap.Remove(&r.agenda, q.place)
-		q.place = -1
+		r.agenda[q.index].at = at
+		heap.Fix(&r.agenda, q.index)
+	case q.index >= 0:
+		heap.Remove(&r.agenda, q.index)
+		q.index = -1
 	}
 	if at == never && q.client == absent && q.orders.stage == absent {
 		in := q.intent
@@ -141,7 +141,7 @@ func (a *agenda) Less(i, j int) bool { return (*a)[i].at < (*a)[j].at }
 func (a *agenda) Swap(i, j int) {
 	entries := *a
 	entries[i], entries[j] = entries[j], entries[i]
-	entries[i].request.place, entries[j].request.place = i, j
+	entries[i].request.index, entries[j].request.index = i, j
 }
 
 // Push is not used: passing an entry as an interface would allocate.
