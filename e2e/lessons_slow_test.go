@@ -39,6 +39,8 @@ func TestManyRandomScenariosKeepThePromises(t *testing.T) {
 	playRandomScenarios(t, *cases)
 }
 
+func TestManyRandomRoundsAgreeWithTheModel(t *testing.T) { holdTheModelToRealRounds(t, *cases) }
+
 // remedies names, for each wrong lane of a lesson, the lane whose settings cure it. Where no lane
 // is right, any other will do.
 func remedies(lesson string) map[string]string {
@@ -61,6 +63,7 @@ func remedies(lesson string) map[string]string {
 		"not-retryable":          {"everything": "transient"},
 		"retry-budget":           {"no-retry": "budget", "three-retries": "budget", "breaker": "budget"},
 		"retry-storm":            {"retries": "protected"},
+		"hedging":                {"no-hedge": "same-key", "new-key": "same-key", "key-held": "same-key", "no-budget": "budget"},
 		"pool-exhaustion":        {"small-pool": "right-size", "unread-body": "right-size"},
 		"stale-connection":       {"long-idle": "short-idle"},
 		"hidden-resend":          {"go-default": "one-send"},

@@ -1,0 +1,40 @@
+package web
+
+import (
+	"crypto/sha256"
+	"encoding/base64"
+	"html/template"
+	"io"
+	"math"
+	"slices"
+
+	"github.com/retrylab/retrylab/internal/tune"
+	"github.com/retrylab/retrylab/internal/view"
+)
+
+// tunePage draws the chart in an area of 800 by 300.
+type tunePage struct {
+	view.Tuning
+	Columns []string
+	Style   template.HTML
+	Policy  string
+}
+
+func (tunePage) X(share float64) float64 { return math.Round(800 * share) }
+func (tunePage) Y(share float64) float64 { return math.Round(300 * (1 - share)) }
+
+// WriteTuning writes the answer of a search as a page that needs no other file.
+func WriteTuning(out io.Writer, a *tune.Answer) error {
+	page := tunePage{Tuning: view.NewTuning(a), Columns: view.TuneColumns()}
+	page.Style, page.Policy = inlineStyles()
+	slices.Reverse(page.Chart.Lanes) // so that the best is drawn on top
+	return Templates().ExecuteTemplate(out, "tune", page)
+}
+
+// inlineStyles returns the stylesheet as an element, and a security policy that allows nothing else.
+func inlineStyles() (element template.HTML, policy string) {
+	styles := Stylesheet()
+	hash := sha256.Sum256(styles)
+	return template.HTML("<style>" + string(styles) + "</style>"),
+		"default-src 'none'; style-src 'sha256-" + base64.StdEncoding.EncodeToString(hash[:]) + "'"
+}
