@@ -39,7 +39,7 @@ SEEDS ?= 10
 CASES ?= 100
 LESSON_TESTS := go test -count=1 -timeout 2h -tags lessons ./e2e
 
-.PHONY: test-examples test-bite test-seeds test-random
+.PHONY: test-examples test-bite test-seeds test-random test-model
 
 test-examples: ## Run the example clients on every lesson
 	$(LESSON_TESTS) -parallel 2 -run '^TestEveryLessonJudgesTheExamples'
@@ -52,6 +52,9 @@ test-seeds: ## Play SEEDS (10) seeds of each lesson while one core is kept busy
 
 test-random: ## Hold CASES (100) random scenarios to the promises of an atomic store
 	$(LESSON_TESTS) -run '^TestManyRandomScenarios' -cases $(CASES)
+
+test-model: ## Hold tune's model to real rounds of CASES (100) random scenarios
+	$(LESSON_TESTS) -v -run '^TestManyRandomRoundsAgree' -cases $(CASES)
 
 # The tests of failure, which need Linux. test-stress runs the three targets after it in brief.
 

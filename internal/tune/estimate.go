@@ -86,8 +86,17 @@ type Prediction struct {
 	Range
 }
 
+// prediction reads the range off the rounds if there are enough, since one that can collapse is far from normal.
 func (e estimate) prediction() Prediction {
-	return Prediction{Figures{e.success.mean, e.load.mean}, e.bounds(z95, 0)}
+	mean, n := Figures{e.success.mean, e.load.mean}, len(e.success.values)
+	rank := (n + 1) / 40 // one more round falls below the kth lowest with the chance k/(n+1)
+	if rank == 0 {
+		return Prediction{mean, e.bounds(z95, 0)}
+	}
+	success, load := slices.Sorted(slices.Values(e.success.values)), slices.Sorted(slices.Values(e.load.values))
+	return Prediction{mean, Range{
+		min(success[rank-1], mean.Success), max(success[n-rank], mean.Success), min(load[rank-1], mean.Load), max(load[n-rank], mean.Load),
+	}}
 }
 
 // widest is the range of 99.9% of rounds. Rare events and collapses are far from normal, so it also

@@ -35,6 +35,7 @@ func parts() []part {
 		{"page", (*bench).page},
 		{"pictures", (*bench).pictures},
 		{"lookups", (*bench).lookups},
+		{"tune", (*bench).tune},
 		{"proxy", (*bench).proxy},
 	}
 }
