@@ -44,6 +44,7 @@ func TestBrowserAPerIntentKeyStopsTheDuplicates(t *testing.T) {
 		t.Errorf("after the edit the lane is %+v", fresh)
 	}
 	b.awaitText("#lane-fresh-key .totals .zero", "0 duplicates")
+	b.awaitText("#lane-fresh-key .settings", "key per-intent, was per-attempt")
 }
 
 func TestBrowserShowsTheReportsFigures(t *testing.T) {
@@ -128,6 +129,7 @@ func TestBrowserTheOrderByHandShowsBeliefBesideLedger(t *testing.T) {
 		{"same-key", "Confirmed", "200, replayed O", "1 order", "replayed O"},
 		{"new-key", "Confirmed", "201, created O", "2 orders", "created O"},
 		{"changed-order", "Unknown", "409 key-reused", "1 order", "key-reused"},
+		{"other-user", "Unknown", "201, created O", "1 order for you", "created O"},
 	} {
 		b.click("[data-post='/hand/place']")
 		b.awaitText("#client", "Unknown")
@@ -135,6 +137,9 @@ func TestBrowserTheOrderByHandShowsBeliefBesideLedger(t *testing.T) {
 		b.awaitText("#client", want.answer)
 		b.awaitText("#client .verdict", want.client)
 		b.awaitText("#ledger .verdict", want.ledger)
+		b.await(element("#sides .picture svg"))
+		b.wantOneScreen(want.choice)
+		b.click("#hand-traces summary")
 		b.awaitText(".waterfall", "drop-response")
 		b.awaitText(".waterfall:last-child", want.trace)
 		b.click("#again")

@@ -59,6 +59,8 @@ func TestBrowserEveryViewFitsEveryScreen(t *testing.T) {
 	lab.awaitRoundAfter(3)
 	b := openBrowser(t, lab.url)
 	b.await(element("#round"))
+	b.inspect("welcome")
+	b.click("#welcome button")
 	if bottom := evaluate[float64](b, element(".lane:last-child .chart")+".getBoundingClientRect().bottom"); bottom > 720 {
 		t.Errorf("the figures and the first chart end at %v, below the fold", bottom)
 	}
@@ -88,7 +90,7 @@ func TestBrowserEveryViewFitsEveryScreen(t *testing.T) {
 	b.inspect("searches")
 	b.do(chromedp.Navigate(lab.url + "/hand"))
 	b.click("[data-post='/hand/place']")
-	b.awaitText("#next", "How do you retry?")
+	b.awaitText("#choice", "How do you retry?")
 	b.inspect("hand-choice")
 	b.click("[data-post='/hand/new-key']")
 	b.await(element(".moral"))

@@ -13,7 +13,10 @@ import (
 
 // changes has a request for each route that changes something.
 func changes() []string {
-	return []string{"PUT /api/scenario", "POST /do/pause", "POST /edit/add-lane", "POST /edit/source", "POST /hand/place"}
+	return []string{
+		"PUT /api/scenario", "POST /do/pause", "POST /edit/add-lane", "POST /edit/source", "POST /hand/place",
+		"POST /lessons/lost-response/play", "POST /lessons/lost-response/check?0=0&1=0", "POST /course/present?path=/",
+	}
 }
 
 func TestNoOtherWebSiteCanDriveOrReadTheLab(t *testing.T) {

@@ -13,6 +13,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/retrylab/retrylab/internal/report"
+	"github.com/retrylab/retrylab/internal/scenario"
 	"github.com/retrylab/retrylab/scenarios"
 )
 
@@ -89,6 +90,19 @@ func TestEveryLessonFailsOnceItsWrongLanesAreCured(t *testing.T) {
 			})
 			if !own && !shared {
 				t.Errorf("every rule about %s holds with the settings of %s", wrong, right)
+			}
+		}
+	})
+}
+
+func TestEveryLessonsTaskFailsAsGivenAndPassesWithItsCure(t *testing.T) {
+	eachLesson(t, func(t *testing.T, lesson string) {
+		s := must(scenario.Open(lesson))(t)
+		cure := s.Lesson.Task.Cure()
+		for want, choices := range [][]int{cure, make([]int, len(cure))} {
+			ended := retrylab(t, "run", writeFile(t, lesson+".yaml", string(must(s.TaskSource(choices))(t))))
+			if ended.status != want {
+				t.Errorf("the choices %v: exit status %d, want %d\n%s%s", choices, ended.status, want, ended.stdout, ended.stderr)
 			}
 		}
 	})

@@ -78,10 +78,17 @@ func (l *Lab) presenter(next http.HandlerFunc) http.HandlerFunc {
 	}
 }
 
+// hiddenFrom reports whether the live lab's results are hidden from this viewer: from all under
+// Predict first, and from the audience while the presenter asks the same lesson's question.
+func (l *Lab) hiddenFrom(r *http.Request) bool {
+	state := l.player.State()
+	return state.Hidden || (!l.isPresenter(r) && l.course.Asks(state.Scenario.Name))
+}
+
 // unlessHidden keeps results from the audience while it is asked to predict them.
 func (l *Lab) unlessHidden(next http.HandlerFunc) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		if l.player.State().Hidden && !l.isPresenter(r) {
+		if l.hiddenFrom(r) && !l.isPresenter(r) {
 			refuse(w, http.StatusForbidden, "the results are hidden until the presenter reveals them", "Make your prediction first.")
 			return
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/retrylab/retrylab/internal/view"
 	"github.com/retrylab/retrylab/internal/view/picture"
 	"github.com/retrylab/retrylab/internal/view/web"
+	"github.com/retrylab/retrylab/lab/course"
 	"github.com/retrylab/retrylab/lab/player"
 )
 
@@ -20,9 +21,10 @@ type stage struct {
 	player.State
 	Board   web.Board
 	Story   web.Story
-	Lessons []lesson
+	System  systemDrawing
+	Lessons []course.Entry
 	// Lesson is the one that the scenario came from, if any. Edited means that it has changed since.
-	Lesson lesson
+	Lesson course.Entry
 	Edited bool
 }
 
@@ -30,7 +32,17 @@ type stage struct {
 func (s stage) Load() string {
 	load := s.Scenario.Load
 	if load.Arrivals == scenario.Burst {
-		return fmt.Sprintf("%s at once, every %s", view.Count(load.Intents(), "purchase", "purchases"), load.Duration)
+		return fmt.Sprintf("%s, every %s", describeLoad(load), load.Duration)
+	}
+	return describeLoad(load)
+}
+
+// Topic stands for the title while the results are hidden.
+func (s stage) Topic() string { return course.Entry{Scenario: s.Scenario}.Topic() }
+
+func describeLoad(load scenario.Load) string {
+	if load.Arrivals == scenario.Burst {
+		return view.Count(load.Intents(), "purchase", "purchases") + " at once"
 	}
 	return fmt.Sprintf("purchases at %v a second", load.Rate)
 }
@@ -47,22 +59,23 @@ func sceneOf(state player.State) web.Scene {
 }
 
 func (l *Lab) publishBoard() {
-	s := stage{State: l.player.State(), Lessons: l.lessons}
-	s.Story = web.NewStory(s.Scenario.Story)
-	scene := sceneOf(s.State)
-	if s.Hidden {
-		scene = web.Scene{Plan: s.Scenario.Plan(), Hidden: true}
-		s.Latest, s.Story.Look, s.Story.Explain = nil, "", ""
+	l.publishingBoard.Lock()
+	defer l.publishingBoard.Unlock()
+	s := stage{State: l.player.State(), Lessons: l.course.Entries}
+	s.Story = web.StoryOf(s.Scenario.Plan())
+	if s.Hidden = s.Hidden || l.course.Asks(s.Scenario.Name); s.Hidden {
+		s.Latest, s.System = nil, systemOf(s.Scenario)
+	} else {
+		s.Board = web.NewBoard(sceneOf(s.State))
 	}
-	s.Board = web.NewBoard(scene)
-	if i := slices.IndexFunc(l.lessons, func(one lesson) bool { return one.Name == s.Scenario.Name }); i >= 0 {
-		s.Lesson, s.Edited = l.lessons[i], !bytes.Equal(l.lessons[i].Source, s.Scenario.Source)
+	if i := slices.IndexFunc(s.Lessons, func(e course.Entry) bool { return e.Name == s.Scenario.Name }); i >= 0 {
+		s.Lesson, s.Edited = s.Lessons[i], !bytes.Equal(s.Lessons[i].Source, s.Scenario.Source)
 	}
 	l.boardStream.Publish(l.render("stage", s))
 }
 
 func (l *Lab) showBoard(w http.ResponseWriter, r *http.Request) {
-	l.show(w, r, page{Title: "Lab", Body: l.boardStream.Latest(), Stream: "/live", Editor: true})
+	l.show(w, r, page{Title: "Live lab", Body: l.boardStream.Latest(), Stream: "/live", Editor: true, Screen: &course.Screen{}})
 }
 
 func (l *Lab) downloadReport(w http.ResponseWriter, r *http.Request) {
@@ -78,7 +91,7 @@ func (l *Lab) downloadReport(w http.ResponseWriter, r *http.Request) {
 	}
 	scene.Plan, scene.Stale = round.Scenario.Plan(), false
 	var file bytes.Buffer
-	if err := web.WriteFile(&file, scene, picture.Round{Report: round.Report, Shown: l.spotlight(round)}); err != nil {
+	if err := web.WriteFile(&file, scene, picture.Round{Report: round.Report, Records: round.Records, Shown: l.spotlight(round)}); err != nil {
 		refuse(w, http.StatusInternalServerError, "the report could not be rendered: "+err.Error(), "")
 		return
 	}
@@ -90,12 +103,12 @@ func (l *Lab) command(w http.ResponseWriter, r *http.Request) {
 	var err error
 	switch r.PathValue("command") {
 	case "pick":
-		i := slices.IndexFunc(l.lessons, func(one lesson) bool { return one.ID == r.URL.Query().Get("lesson") })
-		if i < 0 {
-			refuse(w, http.StatusNotFound, "there is no such lesson", "`retrylab scenarios` lists them.")
+		entry, found := l.course.Find(r.URL.Query().Get("lesson"))
+		if !found {
+			refuseLesson(w)
 			return
 		}
-		l.player.Pick(l.lessons[i].Scenario)
+		l.player.Pick(entry.Scenario)
 	case "pause":
 		l.player.Pause()
 	case "play":

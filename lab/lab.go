@@ -19,7 +19,9 @@ import (
 	"github.com/retrylab/retrylab/internal/launch"
 	"github.com/retrylab/retrylab/internal/scenario"
 	"github.com/retrylab/retrylab/internal/server/serve"
+	"github.com/retrylab/retrylab/internal/tracing/traces"
 	"github.com/retrylab/retrylab/lab/byhand"
+	"github.com/retrylab/retrylab/lab/course"
 	"github.com/retrylab/retrylab/lab/live"
 	"github.com/retrylab/retrylab/lab/player"
 	"github.com/retrylab/retrylab/lab/room"
@@ -47,11 +49,16 @@ type Lab struct {
 	Config
 	player    *player.Player
 	hand      *byhand.Exercise
-	lessons   []lesson
 	templates *template.Template
 	rendering *semaphore.Weighted // see throttled
 	// boardStream and handStream carry the two pages that change by themselves.
 	boardStream, handStream *live.Stream
+
+	course     *course.Course
+	heldTraces *traces.Pins
+	// courseStream carries a courseFrame, and followStream tells the audience where the presenter is.
+	courseStream, followStream        *live.Stream
+	publishingCourse, publishingBoard sync.Mutex
 
 	room *room.Room
 	// roomStream carries the room's board, and endedStream the page of any guest whose seat has ended.
@@ -61,12 +68,13 @@ type Lab struct {
 
 // New makes a lab, which plays once Run is called.
 func New(config Config) (*Lab, error) {
-	lessons, err := readLessons(config.Scenario)
+	lessons, err := course.New(config.Scenario)
 	if err != nil {
 		return nil, err
 	}
 	l := &Lab{
-		Config: config, player: player.New(config.System.Generator, config.Scenario, config.Log), lessons: lessons,
+		Config: config, player: player.New(config.System.Generator, config.Scenario, config.Log),
+		course: lessons, heldTraces: config.System.Traces.NewPins(heldSpans), courseStream: live.NewPlain(), followStream: live.NewPlain(),
 		templates: parseTemplates(), rendering: semaphore.NewWeighted(1), boardStream: live.New(), handStream: live.New(),
 		room: room.New(config.System.Generator, config.Task), roomStream: live.New(), endedStream: live.NewPlain(),
 	}
@@ -74,6 +82,7 @@ func New(config Config) (*Lab, error) {
 	l.endedStream.Publish(l.renderEnded())
 	l.publishRoom()
 	l.publishBoard()
+	l.publishCourse()
 	l.publishHand(byhand.State{})
 	return l, nil
 }
@@ -88,6 +97,7 @@ func (l *Lab) Run(ctx context.Context) {
 		select {
 		case <-l.player.Changed():
 			l.publishBoard()
+			l.publishCourse()
 		case <-ctx.Done():
 			return
 		}
@@ -120,6 +130,7 @@ func (l *Lab) routes() http.Handler {
 	mux.HandleFunc("POST /do/{command}", l.presenter(l.command))
 	mux.HandleFunc("POST /edit/{change}", l.presenter(l.edit))
 
+	l.routeCourse(mux)
 	mux.HandleFunc("GET /hand", l.showHand)
 	mux.Handle("GET /hand/live", l.handStream)
 	mux.HandleFunc("POST /hand/{step}", l.presenter(l.stepHand))

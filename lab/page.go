@@ -11,6 +11,7 @@ import (
 	"github.com/retrylab/retrylab/internal/server/loopback"
 	"github.com/retrylab/retrylab/internal/shop"
 	"github.com/retrylab/retrylab/internal/view/web"
+	"github.com/retrylab/retrylab/lab/course"
 )
 
 //go:embed templates styles static
@@ -31,11 +32,16 @@ type page struct {
 	Body  template.HTML
 	// Stream is the path of the page's live stream, if it has one.
 	Stream string
+	// Screen is set on the pages to which a shared lab's audience follows the presenter.
+	Screen *course.Screen
 	// Editor gives the presenter the panel that edits the scenario.
 	Editor bool
 	// Status is 200 if it is 0.
 	Status int
 }
+
+// InCourse reports whether the page is the course's.
+func (p page) InCourse() bool { return p.Screen != nil && p.Screen.Lesson != "" }
 
 // render fills a template. A failure is a bug, which is logged and leaves the result cut short.
 func (l *Lab) render(name string, data any) template.HTML {

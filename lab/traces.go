@@ -37,7 +37,7 @@ type tracesPage struct {
 
 func (l *Lab) showTraces(w http.ResponseWriter, r *http.Request) {
 	query, state := r.URL.Query(), l.player.State()
-	if state.Hidden {
+	if l.hiddenFrom(r) {
 		l.showNotice(w, r, http.StatusForbidden, notice{Title: "Predict first", Text: "The traces are hidden until the presenter reveals the results."})
 		return
 	}

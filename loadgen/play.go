@@ -80,7 +80,7 @@ func (l *laneRound) seal(ctx, waiting context.Context) {
 		l.sealed[service] = counts
 		l.spoilIfUnserved(service, counts)
 		if err != nil {
-			l.spoil("%s could not be sealed, so its counts are missing and orders may yet come: %v", service, err)
+			l.spoil("%s could not be sealed, so its counts are missing and orders may yet come", service)
 		} else if counts.Partial {
 			l.spoil("%s was restarted during the round, so its own counts are too low; the ledger's are exact", service)
 		}

@@ -40,7 +40,7 @@ func (c *runCmd) runLanes(ctx context.Context, term terminal, s *scenario.Scenar
 	if c.JSON {
 		return r, errors.Join(err, printJSON(term.out, r))
 	}
-	return r, errors.Join(err, view.Terminal{Out: term.out, Color: term.color}.Report(r, round.Shown))
+	return r, errors.Join(err, view.Terminal{Out: term.out, Color: term.color, Lesson: s.Lesson.Lesson}.Report(r, round.Shown))
 }
 
 // play starts the services, plays one round and stops them. charts, if not nil, follows the round.

@@ -27,7 +27,7 @@ var ErrHalted = errors.New("the database's writer has halted")
 
 func crash() Descriptor {
 	points := []string{string(BeforeCommit), string(AfterOrder), string(AfterCommit)}
-	return Descriptor{Kind: Crash, Action: CrashAction{}, Keys: []Key{{Name: "point", Example: string(AfterOrder), Words: points}}}
+	return Descriptor{Kind: Crash, Effect: "the process dies", Action: CrashAction{}, Keys: []Key{{Name: "point", Example: string(AfterOrder), Words: points}}}
 }
 
 func (a CrashAction) Describe() (string, []string) { return string(a.Point), nil }

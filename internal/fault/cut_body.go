@@ -12,7 +12,7 @@ const CutBody Kind = "cut-body"
 type cutBodyAction struct{ noKeys }
 
 func cutBody() Descriptor {
-	return Descriptor{Kind: CutBody, Action: cutBodyAction{}, Offer: Offer{Label: "Cut bodies short", AtEdge: true}}
+	return Descriptor{Kind: CutBody, Effect: "the reply is cut short", OnReply: true, Action: cutBodyAction{}, Offer: Offer{Label: "Cut bodies short", AtEdge: true}}
 }
 
 // Serve leaves the closing to the abort, which keeps the bytes already sent; a TCP reset could

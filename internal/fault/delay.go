@@ -16,7 +16,7 @@ type DelayAction struct {
 
 func delay() Descriptor {
 	return Descriptor{
-		Kind: Delay, Action: DelayAction{},
+		Kind: Delay, Effect: "held up for", Action: DelayAction{},
 		Keys:  []Key{{Name: "for", Example: "200ms"}},
 		Offer: Offer{Label: "Delay by 700 ms", Keys: "for: 700ms"},
 	}

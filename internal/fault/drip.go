@@ -17,7 +17,7 @@ type DripAction struct {
 }
 
 func drip() Descriptor {
-	return Descriptor{Kind: Drip, Action: DripAction{}, Keys: []Key{{Name: "every", Example: "100ms", Shortest: time.Millisecond}}}
+	return Descriptor{Kind: Drip, Effect: "one byte", OnReply: true, Action: DripAction{}, Keys: []Key{{Name: "every", Example: "100ms", Shortest: time.Millisecond}}}
 }
 
 func (a DripAction) Describe() (string, []string) { return "every " + a.Every.String(), nil }

@@ -11,7 +11,7 @@ const DropRequest Kind = "drop-request"
 type dropRequestAction struct{ noKeys }
 
 func dropRequest() Descriptor {
-	return Descriptor{Kind: DropRequest, Action: dropRequestAction{}, Offer: Offer{Label: "Lose requests"}}
+	return Descriptor{Kind: DropRequest, Effect: "the request is lost", Action: dropRequestAction{}, Offer: Offer{Label: "Lose requests"}}
 }
 
 func (dropRequestAction) Serve(_ http.ResponseWriter, r *http.Request, _ http.Handler, _ Host) {

@@ -8,7 +8,7 @@ const DropResponse Kind = "drop-response"
 type dropResponseAction struct{ noKeys }
 
 func dropResponse() Descriptor {
-	return Descriptor{Kind: DropResponse, Action: dropResponseAction{}, Offer: Offer{Label: "Lose replies"}}
+	return Descriptor{Kind: DropResponse, Effect: "the reply is lost", OnReply: true, Action: dropResponseAction{}, Offer: Offer{Label: "Lose replies"}}
 }
 
 func (dropResponseAction) Serve(_ http.ResponseWriter, r *http.Request, next http.Handler, _ Host) {

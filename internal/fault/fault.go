@@ -42,6 +42,10 @@ func (k Kind) Descriptor() Descriptor {
 // Descriptor is all that the rest of the program knows of a kind.
 type Descriptor struct {
 	Kind Kind
+	// Effect marks the fault in a drawing of the system, in plain words that its keys may follow.
+	Effect string
+	// OnReply puts that mark on the way back from the service.
+	OnReply bool
 	// Action has no key set. Its type says where the fault acts.
 	Action Action
 	// Keys has one entry for each field of Action, in the same order.

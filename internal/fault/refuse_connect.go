@@ -12,7 +12,7 @@ const RefuseConnect Kind = "refuse-connect"
 type refuseConnectAction struct{ noKeys }
 
 func refuseConnect() Descriptor {
-	return Descriptor{Kind: RefuseConnect, Action: refuseConnectAction{}}
+	return Descriptor{Kind: RefuseConnect, Effect: "connections are refused", Action: refuseConnectAction{}}
 }
 
 func (refuseConnectAction) Dial(context.Context) error {

@@ -18,7 +18,7 @@ type StaleConnectionAction struct {
 
 func staleConnection() Descriptor {
 	return Descriptor{
-		Kind: StaleConnection, Action: StaleConnectionAction{},
+		Kind: StaleConnection, Effect: "idle connections are forgotten", Action: StaleConnectionAction{},
 		Keys: []Key{{Name: "after", Example: "500ms", Shortest: time.Millisecond}},
 	}
 }

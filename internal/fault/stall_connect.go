@@ -7,7 +7,9 @@ const StallConnect Kind = "stall-connect"
 
 type stallConnectAction struct{ noKeys }
 
-func stallConnect() Descriptor { return Descriptor{Kind: StallConnect, Action: stallConnectAction{}} }
+func stallConnect() Descriptor {
+	return Descriptor{Kind: StallConnect, Effect: "connecting hangs", Action: stallConnectAction{}}
+}
 
 func (stallConnectAction) Dial(ctx context.Context) error {
 	<-ctx.Done()

@@ -24,7 +24,7 @@ type StatusAction struct {
 
 func status() Descriptor {
 	return Descriptor{
-		Kind: Status, Action: StatusAction{},
+		Kind: Status, Effect: "answers", OnReply: true, Action: StatusAction{},
 		Keys: []Key{
 			{Name: "status", Example: "503", Min: 400, Max: 599},
 			{Name: "retry-after", Example: "1s", Optional: true, Shortest: time.Second, WholeSeconds: true},

@@ -103,6 +103,11 @@ func SharedFaults(lanes []report.Lane) []lane.Fault {
 func DescribeFault(f lane.Fault) string {
 	keys, remarks := f.Action.Describe()
 	parts := append([]string{strings.TrimSpace(string(f.Kind)+" "+keys) + " at " + string(f.At)}, remarks...)
+	return strings.Join(append(parts, DescribeWhen(f)...), ", ")
+}
+
+// DescribeWhen lists what limits a fault to some requests.
+func DescribeWhen(f lane.Fault) (parts []string) {
 	add := func(applies bool, part string) {
 		if applies {
 			parts = append(parts, part)
@@ -116,7 +121,7 @@ func DescribeFault(f lane.Fault) string {
 	add(f.From > 0 && f.Until == 0, "from "+f.From.String())
 	add(f.Until > 0, "from "+f.From.String()+" until "+f.Until.String())
 	add(!f.Enabled, "switched off")
-	return strings.Join(parts, ", ")
+	return parts
 }
 
 func percent(share float64) string { return decimal(100*share, 3) + "%" }

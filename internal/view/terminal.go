@@ -20,6 +20,8 @@ const SpoiledNotice = "The machine disturbed this round, so its figures say noth
 type Terminal struct {
 	Out   io.Writer
 	Color bool
+	// Lesson is told with a report, as far as the round bears it out.
+	Lesson report.Lesson
 }
 
 // Report prints a round, with a sequence and a waterfall for each of shown.
@@ -30,7 +32,7 @@ func (t Terminal) Report(r *report.Report, shown []traces.Shown) error {
 	s.timeline(r.Lanes)
 	var rules ruleCount
 	if !Spoiled(r) {
-		s.summaries(r.Lanes)
+		s.meaning(t.Lesson, r)
 	}
 	s.sequences(shown, intentTitle)
 	s.waterfalls(shown, intentTitle)
@@ -60,13 +62,6 @@ func (s *screen) title(r *report.Report) {
 	s.paragraph("", t, name)
 	for _, f := range SharedFaults(r.Lanes) {
 		s.paragraph("Fault: ", plain, DescribeFault(f))
-	}
-}
-
-func (s *screen) summaries(lanes []report.Lane) {
-	s.heading("What it means", "")
-	for _, l := range lanes {
-		s.paragraph(s.name(l.Name, nameWidth(lanes)), plain, cmp.Or(Summary(l), "No customer tried to order."))
 	}
 }
 

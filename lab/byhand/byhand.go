@@ -1,11 +1,12 @@
-// Package byhand is the exercise that opens a workshop: one order commits, its reply is lost, and
-// the learner chooses how to retry. Every answer, order and span in it comes from the services.
+// Package byhand is the exercise that opens a workshop: one order gets no answer, and
+// the learner chooses what to send next. Every answer, order and span in it comes from the services.
 package byhand
 
 import (
 	"context"
 	"crypto/rand"
 	"errors"
+	mathrand "math/rand/v2"
 	"slices"
 	"sync"
 	"time"
@@ -26,13 +27,14 @@ const (
 	bookCents              = 1200
 )
 
-// Choice is a way to retry.
+// Choice is what to send after the first attempt.
 type Choice string
 
 const (
 	SameKey      Choice = "same-key"
 	NewKey       Choice = "new-key"
 	ChangedOrder Choice = "changed-order" // the same key, and another quantity
+	OtherUser    Choice = "other-user"    // the same request, from someone else
 )
 
 // State is the exercise so far.
@@ -41,7 +43,10 @@ type State struct {
 	Busy bool
 	// Attempts has none, the first, or the first and the retry.
 	Attempts []Attempt
-	Ledger   []shop.Order
+	// Ledger has the learner's orders, and OthersLedger those of the other user.
+	Ledger, OthersLedger []shop.Order
+	// ByChance means that the learner was not told what would be lost. RequestLost says what was.
+	ByChance, RequestLost bool
 }
 
 // Belief is what the client can know. A refusal of the retry does not end the doubt about the first attempt.
@@ -59,7 +64,9 @@ func (s State) Belief() report.Belief {
 // Confirmed is the order that the client was told of, or 0.
 func (s State) Confirmed() (id shop.OrderID) {
 	for _, attempt := range s.Attempts {
-		id = max(id, attempt.Order)
+		if attempt.Choice != OtherUser {
+			id = max(id, attempt.Order)
+		}
 	}
 	return id
 }
@@ -71,7 +78,8 @@ type Exercise struct {
 
 	mu    sync.Mutex // held for a whole step
 	state State
-	token string
+	// token is the learner's, and othersToken the other user's.
+	token, othersToken string
 }
 
 // New makes an exercise that tells publish of each new state.
@@ -79,19 +87,28 @@ func New(system *launch.System, publish func(State)) *Exercise {
 	return &Exercise{system: system, publish: publish}
 }
 
-// Place begins afresh, as a new tenant whose first attempt loses its reply.
-func (e *Exercise) Place(ctx context.Context) error {
+// Place begins afresh, as a new tenant whose first attempt loses its reply. By chance, it is as
+// likely to be the request that is lost.
+func (e *Exercise) Place(ctx context.Context, byChance bool) error {
 	return e.step(func() (State, error) {
+		e.state = State{ByChance: byChance, RequestLost: byChance && mathrand.N(2) == 0}
 		lose := lane.NewFault(shop.Orders, fault.DropResponse)
-		lose.First = 1
-		claims := lane.Claims{
-			Tenant: "hand:" + rand.Text()[:12], Expires: time.Now().Add(lifetime), Start: time.Now(),
-			LaneID: name, Scenario: name, Lane: name, Services: lane.Defaults().Services,
+		if e.state.RequestLost {
+			lose = lane.NewFault(shop.Orders, fault.DropRequest)
 		}
-		claims.Faults = []lane.Fault{lose}
-		e.state, e.token = State{}, e.system.Signer.Sign(&claims)
-		return e.attempt(ctx, State{}, Attempt{Number: 1, Key: newKey(), Quantity: 1}, firstLimit)
+		lose.First = 1
+		e.token, e.othersToken = e.newToken(lose), e.newToken()
+		return e.attempt(ctx, e.state, Attempt{Number: 1, Key: newKey(), Quantity: 1}, firstLimit)
 	})
+}
+
+func (e *Exercise) newToken(faults ...lane.Fault) string {
+	claims := lane.Claims{
+		Tenant: "hand:" + rand.Text()[:12], Expires: time.Now().Add(lifetime), Start: time.Now(),
+		LaneID: name, Scenario: name, Lane: name, Services: lane.Defaults().Services,
+	}
+	claims.Faults = append(claims.Faults, faults...)
+	return e.system.Signer.Sign(&claims)
 }
 
 // Retry sends the second attempt.
@@ -101,15 +118,17 @@ func (e *Exercise) Retry(ctx context.Context, choice Choice) error {
 		if len(state.Attempts) != 1 {
 			return state, errors.New("place an order first; it can be retried once")
 		}
-		retry := Attempt{Number: 2, Key: state.Attempts[0].Key, Quantity: 1}
+		retry := Attempt{Choice: choice, Number: 2, Key: state.Attempts[0].Key, Quantity: 1}
 		switch choice {
 		case SameKey:
 		case NewKey:
 			retry.Key = newKey()
 		case ChangedOrder:
 			retry.Quantity = 2
+		case OtherUser:
+			retry.Number = 1
 		default:
-			return state, errors.New("the choices are same-key, new-key and changed-order")
+			return state, errors.New("the choices are same-key, new-key, changed-order and other-user")
 		}
 		return e.attempt(ctx, state, retry, retryLimit)
 	})
@@ -135,11 +154,19 @@ func (e *Exercise) attempt(ctx context.Context, state State, attempt Attempt, li
 	busy := e.state
 	busy.Busy = true
 	e.publish(busy)
-	state.Attempts = append(slices.Clone(state.Attempts), e.send(ctx, attempt, limit))
-	if state.Ledger, err = e.ledger(ctx); err != nil {
-		e.state = State{} // the attempt may have had an effect that cannot be shown
+	token := e.token
+	if attempt.Choice == OtherUser {
+		token = e.othersToken
 	}
-	return state, err
+	state.Attempts = append(slices.Clone(state.Attempts), e.send(ctx, token, attempt, limit))
+	if state.Ledger, err = e.ledger(ctx, e.token); err == nil {
+		state.OthersLedger, err = e.ledger(ctx, e.othersToken)
+	}
+	if err != nil {
+		e.state = State{} // the attempt may have had an effect that cannot be shown
+		return state, errors.New("the ledger cannot be read, so start again")
+	}
+	return state, nil
 }
 
 func newKey() string { return rand.Text()[:6] }

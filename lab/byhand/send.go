@@ -28,6 +28,8 @@ const traceLimit = 4 * time.Second
 // Attempt is one request and what came of it. Each has a trace of its own, since the learner may
 // think for longer than a trace is kept.
 type Attempt struct {
+	// Choice is empty for the first attempt.
+	Choice   Choice
 	Number   int
 	Key      string
 	Quantity int64
@@ -45,7 +47,7 @@ type Attempt struct {
 	Waterfall traces.Waterfall
 }
 
-func (e *Exercise) send(ctx context.Context, a Attempt, limit time.Duration) Attempt {
+func (e *Exercise) send(ctx context.Context, token string, a Attempt, limit time.Duration) Attempt {
 	provider, path := e.system.Tracing.Provider(), shop.Path{Intent: 1}.Attempt(a.Number).String()
 	traced, span := provider.Tracer(tracing.Scope).Start(ctx, tracing.PlaceOrder, trace.WithNewRoot(),
 		trace.WithAttributes(tracing.Scenario.String(name), tracing.Lane.String(name), tracing.Intent.Int(1)))
@@ -55,7 +57,7 @@ func (e *Exercise) send(ctx context.Context, a Attempt, limit time.Duration) Att
 		return phases.RoundTrip(r)
 	}))
 	body := shop.JSON(http.StatusOK, shop.Draft{AmountCents: a.Quantity * bookCents, Synthetic: true, Book: "Moby-Dick", Quantity: a.Quantity}).Body
-	answer, err := e.exchange(phase.WithResendCount(traced, a.Number-1), transport, shop.PlaceOrder, body,
+	answer, err := e.exchange(phase.WithResendCount(traced, a.Number-1), transport, token, shop.PlaceOrder, body,
 		http.Header{shop.HeaderKey: {a.Key}, shop.HeaderAttempt: {path}, "Content-Type": {"application/json"}})
 	span.End()
 	a.judge(answer, err)
@@ -71,7 +73,7 @@ func (a *Attempt) judge(answer shop.Answer, err error) {
 	case known && failure.Clock != "":
 		a.Outcome, a.Doubtful = "no answer in "+view.Duration(failure.Limit), failure.Sent
 	case err != nil:
-		a.Outcome, a.Doubtful = err.Error(), !known || failure.Sent
+		a.Outcome, a.Doubtful = "the connection failed", !known || failure.Sent
 	case answer.OK() && json.Unmarshal(answer.Body, &order) == nil:
 		a.Outcome, a.Order = fmt.Sprintf("%d, %s %s", answer.Status, answer.Outcome(), order.ID), order.ID
 		a.Replayed = answer.Replayed
@@ -94,9 +96,9 @@ func (e *Exercise) awaitTrace(ctx context.Context, id trace.TraceID) traces.Wate
 	}
 }
 
-func (e *Exercise) ledger(ctx context.Context) ([]shop.Order, error) {
+func (e *Exercise) ledger(ctx context.Context, token string) ([]shop.Order, error) {
 	transport := tracing.Client(e.system.Tracing.Provider(), newTransport(phase.Limits{}))
-	answer, err := e.exchange(trace.ContextWithSpanContext(ctx, tracing.Untraced()), transport, shop.ListOrders, nil, http.Header{})
+	answer, err := e.exchange(trace.ContextWithSpanContext(ctx, tracing.Untraced()), transport, token, shop.ListOrders, nil, http.Header{})
 	var page shop.OrderPage
 	switch {
 	case err == nil && answer.OK():
@@ -104,13 +106,10 @@ func (e *Exercise) ledger(ctx context.Context) ([]shop.Order, error) {
 	case err == nil:
 		err = answer.Problem()
 	}
-	if err != nil {
-		return nil, fmt.Errorf("the ledger cannot be read, so start again: %w", err)
-	}
-	return page.Orders, nil
+	return page.Orders, err
 }
 
-func (e *Exercise) exchange(ctx context.Context, transport http.RoundTripper, route string, body []byte, header http.Header) (shop.Answer, error) {
+func (e *Exercise) exchange(ctx context.Context, transport http.RoundTripper, token, route string, body []byte, header http.Header) (shop.Answer, error) {
 	ctx, cancel := context.WithTimeout(ctx, 2*retryLimit)
 	defer cancel()
 	method, path, _ := strings.Cut(route, " ")
@@ -119,7 +118,7 @@ func (e *Exercise) exchange(ctx context.Context, transport http.RoundTripper, ro
 		return shop.Answer{}, err
 	}
 	request.Pattern, request.Header = route, header
-	header.Set("Authorization", "Bearer "+e.token)
+	header.Set("Authorization", "Bearer "+token)
 	response, err := transport.RoundTrip(request)
 	if err != nil {
 		return shop.Answer{}, err

@@ -20,7 +20,9 @@ type Audited struct {
 	Report   *report.Report
 	Scenario *scenario.Scenario
 	// Traced has each lane's intents that were traced, in order of their numbers.
-	Traced  [][]loadgen.Intent
+	Traced [][]loadgen.Intent
+	// Records are what pictures are drawn from. Only a round for Hold has them.
+	Records []report.Record
 	Edition int
 	// Outage means that the presenter added one, which the scenario's rules do not foresee.
 	Outage bool
@@ -28,6 +30,9 @@ type Audited struct {
 
 func newAudited(played *playing, result *loadgen.Result) *Audited {
 	a := &Audited{Report: result.Report, Scenario: played.scenario, Edition: played.edition, Outage: played.outage}
+	if played.hold != nil {
+		a.Records = result.Records()
+	}
 	for _, intents := range result.Intents {
 		traced := slices.DeleteFunc(intents, func(intent loadgen.Intent) bool { return !intent.TraceID().IsValid() })
 		a.Traced = append(a.Traced, slices.Clone(traced[max(len(traced)-keptIntents, 0):]))

@@ -55,6 +55,7 @@ func (p *Player) restart() {
 	}
 	p.generator.Reset()
 	p.lesson++
+	p.begun = 0
 	p.recorder, p.outageUntil = history.NewRecorder(chartSeconds), time.Time{}
 	p.state.First, p.state.Latest, p.state.Paused = nil, nil, false
 	p.newEdition()
@@ -68,6 +69,7 @@ func (p *Player) newEdition() {
 
 func (p *Player) nextTurn() {
 	p.state.Finished = false
+	p.failHold("The lab was asked to play something else before this round had ended.")
 	p.endTurn()
 	p.turn, p.endTurn = context.WithCancel(context.Background())
 }

@@ -35,6 +35,10 @@ type Player struct {
 	playing     []*playing
 	kept        []*Audited
 	outageUntil time.Time
+	// hold is not nil while the caller of Hold waits for its round.
+	hold chan<- Held
+	// begun counts the rounds since the scenario was begun afresh.
+	begun int
 	// failure is why the last round could not be played, and unreachable why a service cannot be read.
 	failure, unreachable string
 	openingSince         time.Time
@@ -46,8 +50,10 @@ type State struct {
 	// Edition counts the changes to Scenario, and the resets.
 	Edition int
 	Paused  bool
-	// Finished means that a scenario with a crash has had its one round.
+	// Finished means that a scenario that plays once has had its round.
 	Finished bool
+	// FaultsOver means that the faults were for the first round only, and that is past.
+	FaultsOver bool
 	// Predict hides the results of each new lesson; Hidden means that they are hidden now.
 	Predict, Hidden bool
 	Outage          bool
@@ -75,6 +81,7 @@ func (p *Player) State() State {
 	defer p.mu.Unlock()
 	state := p.state
 	state.History, state.Playing, state.Outage = p.recorder.History(), len(p.playing), time.Now().Before(p.outageUntil)
+	state.FaultsOver = state.Scenario.Lesson.Loop == scenario.LoopLoad && p.begun > 1
 	state.Problem = cmp.Or(p.failure, p.unreachable)
 	if state.Problem == "" && !p.openingSince.IsZero() && time.Since(p.openingSince) > slowOpening {
 		state.Problem = "A service does not answer. The next round begins as soon as it is back."

@@ -31,6 +31,9 @@ type playing struct {
 	recorder                *history.Recorder
 	number, edition, lesson int
 	outage                  bool
+	// hold is the player's when the round began, and round is nil until it has begun.
+	hold  chan<- Held
+	round *loadgen.Round
 	// turn is the player's turn when the round began.
 	turn context.Context
 	// cancel stops its intents in flight.
@@ -51,6 +54,7 @@ func (p *Player) Run(ctx context.Context) {
 	}
 	defer time.AfterFunc(lastAuditLimit, stopAuditing).Stop()
 	background.Wait()
+	p.update(func() { p.failHold("The lab has stopped.") })
 }
 
 // playNext returns when another round may be due.
@@ -83,15 +87,20 @@ func (p *Player) playNext(ctx context.Context, audit func(*playing, *loadgen.Rou
 
 	pace, stop := context.WithTimeout(ctx, shortestRound)
 	defer stop()
-	round, err := next.recorder.Start(playCtx, p.generator, next.scenario, loadgen.Options{Number: next.number, Looping: true})
+	round, err := next.recorder.Start(playCtx, p.generator, next.scenario, loadgen.Options{Number: next.number, Looping: next.hold == nil})
 	p.update(func() {
 		if p.openingSince = (time.Time{}); err == nil {
 			p.state.Round, p.failure = next.number, ""
-			p.state.Finished = next.scenario.Crashes() && turn.Err() == nil
+			next.round = round
+			once := next.hold != nil || next.scenario.Crashes() || next.scenario.Lesson.Loop == scenario.LoopNone
+			p.state.Finished = once && turn.Err() == nil
+			if next.lesson == p.lesson {
+				p.begun++
+			}
 			return
 		}
 		if playCtx.Err() == nil {
-			p.fail("A round could not begin", err)
+			p.fail(next, "A round could not begin, because a service did not answer.", err)
 		}
 		p.forget(next)
 	})
@@ -117,9 +126,14 @@ func (p *Player) plan(cancel context.CancelFunc) *playing {
 	s := *p.state.Scenario
 	next := &playing{
 		scenario: &s, recorder: p.recorder, number: p.state.Round + 1, edition: p.state.Edition, lesson: p.lesson,
-		turn: p.turn, cancel: cancel, done: make(chan struct{}),
+		hold: p.hold, turn: p.turn, cancel: cancel, done: make(chan struct{}),
 	}
-	s.Seed += lane.Seed(next.number - 1)
+	if next.hold == nil {
+		s.Seed += lane.Seed(next.number - 1)
+	}
+	if s.Lesson.Loop == scenario.LoopLoad && p.begun > 0 {
+		switchFaultsOff(&s)
+	}
 	if left := time.Until(p.outageUntil).Round(10 * time.Millisecond); left > 0 && canAddOutage(&s) {
 		outage := lane.NewFault(shop.Orders, fault.Status)
 		outage.Action, outage.Until = fault.StatusAction{Status: http.StatusServiceUnavailable}, lane.Limit(left)
@@ -133,6 +147,21 @@ func (p *Player) plan(cancel context.CancelFunc) *playing {
 	return next
 }
 
+// switchFaultsOff leaves the scenario that s was copied from as it is.
+func switchFaultsOff(s *scenario.Scenario) {
+	off := func(faults []lane.Fault) []lane.Fault {
+		faults = slices.Clone(faults)
+		for i := range faults {
+			faults[i].Enabled = false
+		}
+		return faults
+	}
+	s.Faults, s.Lanes = off(s.Faults), slices.Clone(s.Lanes)
+	for i := range s.Lanes {
+		s.Lanes[i].Settings.Faults = off(s.Lanes[i].Settings.Faults)
+	}
+}
+
 func canAddOutage(s *scenario.Scenario) bool {
 	return !slices.ContainsFunc(s.Lanes, func(l scenario.Lane) bool { return len(l.Settings.Faults) == scenario.MaxFaults })
 }
@@ -141,23 +170,33 @@ func (p *Player) audit(ctx context.Context, played *playing, round *loadgen.Roun
 	result, err := played.recorder.Audit(ctx, round)
 	if err == nil {
 		audited := newAudited(played, result)
-		p.update(func() { p.keep(audited, played.lesson) })
+		p.update(func() {
+			p.keep(audited, played.lesson)
+			if p.isHeld(played) {
+				p.endHold(Held{Round: audited})
+			}
+		})
 	}
 	if failure := round.Release(ctx); failure != nil && ctx.Err() == nil {
 		p.log.Warn("a round's orders stay until its tokens expire", "round", played.number, "err", failure)
 	}
 	p.update(func() {
 		if err != nil && ctx.Err() == nil {
-			p.fail("A round was lost", err)
+			p.fail(played, "A round was lost, because it could not be audited.", err)
 		}
 		p.forget(played)
 	})
 }
 
-func (p *Player) fail(what string, err error) {
-	if failure := what + ": " + err.Error() + "."; failure != p.failure {
-		p.failure = failure
+// fail shows the sentence, and leaves the error's own words to the log.
+func (p *Player) fail(round *playing, sentence string, err error) {
+	if sentence += " The lab's log has the details."; sentence != p.failure {
+		p.failure = sentence
 		p.log.Warn("a round failed", "err", err)
+	}
+	if p.isHeld(round) {
+		p.failHold(sentence)
+		p.state.Finished = true
 	}
 }
 
@@ -185,7 +224,7 @@ func (p *Player) tick(ctx context.Context) {
 			if err == nil {
 				missed, p.unreachable = 0, ""
 			} else if missed++; missed >= maxMissed {
-				p.unreachable = "A service does not answer, so its load is missing from the charts: " + err.Error() + "."
+				p.unreachable = "A service does not answer, so its load is missing from the charts."
 			}
 		})
 	}

@@ -1,5 +1,6 @@
 // send asks the lab for a change. It returns null, or the refusal with a sentence that tells of it.
 export async function send(url, body) {
+  toast.hidden = true;
   let refusal;
   try {
     const response = await fetch(url, { method: "POST", body });

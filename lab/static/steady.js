@@ -4,7 +4,7 @@ let layout;
 
 export function steady() {
   const now = `${document.querySelector("main").offsetWidth} ${document.getElementById("stage")?.dataset.edition}`;
-  const texts = [...document.querySelectorAll("#facts, .headlines, .sentence, .chart figcaption, .counts")];
+  const texts = [...document.querySelectorAll("#facts, .headlines, .chart figcaption, .counts")];
   if (now !== layout) texts.forEach((text) => text.style.removeProperty("min-height"));
   layout = now;
   const heights = texts.map((text) => text.getBoundingClientRect().height);

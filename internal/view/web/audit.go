@@ -20,9 +20,7 @@ type Figure struct {
 // Audit is one lane's part of an audited round.
 type Audit struct {
 	Headlines []Figure
-	// Summary is empty in a spoiled round.
-	Summary string
-	Matrix  []MatrixRow
+	Matrix    []MatrixRow
 	// Undecided means that more orders might have come, had the round gone on.
 	Undecided bool
 	Timeouts  []Figure
@@ -55,9 +53,6 @@ func (s Scene) headlines() (names []report.Name) {
 func (s Scene) audit(l *report.Lane) *Audit {
 	total := s.Totals[l.Name]
 	a := &Audit{Undecided: l.Undecided > 0, TotalIntents: total.Intents}
-	if !s.Spoiled() {
-		a.Summary = view.Summary(*l)
-	}
 	for _, name := range s.headlines() {
 		a.Headlines = append(a.Headlines, s.figure(name, l))
 	}
@@ -117,15 +112,19 @@ type Table struct {
 	Held     int
 }
 
-func newTable(r *report.Report) Table {
-	t := Table{Sections: view.Scoreboard(r)}
+// Rules lists a round's rules, each lane's after its name.
+func Rules(r *report.Report) (rules []report.Expectation) {
 	for _, l := range r.Lanes {
 		for _, rule := range l.Expect {
 			rule.Rule = l.Name + ": " + rule.Rule
-			t.Rules = append(t.Rules, rule)
+			rules = append(rules, rule)
 		}
 	}
-	t.Rules = append(t.Rules, r.Expect...)
+	return append(rules, r.Expect...)
+}
+
+func newTable(r *report.Report) Table {
+	t := Table{Sections: view.Scoreboard(r), Rules: Rules(r)}
 	for _, rule := range t.Rules {
 		t.Held += oneIf(rule.Passed)
 	}

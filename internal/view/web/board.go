@@ -24,8 +24,6 @@ type Scene struct {
 	Link func(lane string, figure report.Name) string
 	// Live means that the charts are still growing.
 	Live bool
-	// Hidden leaves out the places where results would stand.
-	Hidden bool
 }
 
 // Board is the lanes side by side.
@@ -51,8 +49,8 @@ type Column struct {
 	Audit *Audit
 }
 
-// Setting is one in which a lane differs from others.
-type Setting struct{ Key, Value string }
+// Setting is one in which a lane differs from others, or from what it Was before an edit.
+type Setting struct{ Key, Value, Was string }
 
 // Mark is something that the presenter did, at a percentage of the charts' width.
 type Mark struct {
@@ -74,9 +72,13 @@ func NewBoard(scene Scene) Board {
 	for _, f := range view.SharedFaults(lanes) {
 		b.Faults = append(b.Faults, view.DescribeFault(f))
 	}
+	var began []report.Lane
+	if scene.First != nil {
+		began = scene.First.Lanes
+	}
 	differences := view.Differences(lanes)
 	for i, l := range lanes {
-		b.Columns = append(b.Columns, Column{Name: l.Name, Settings: settingsOf(differences, i), Fired: firedPath(scene.History, l.Name)})
+		b.Columns = append(b.Columns, Column{Name: l.Name, Settings: withEdits(settingsOf(differences, i), began, l), Fired: firedPath(scene.History, l.Name)})
 	}
 	for _, kind := range chartKinds() {
 		for i, chart := range kind.draw(scene) {
@@ -111,8 +113,24 @@ func settingsOf(differences []view.Difference, lane int) (settings []Setting) {
 		}
 		usual := 2*alike > len(d.Values) || (alike > 1 && value == "none")
 		if value != "" && (len(differences) <= few || !usual) {
-			settings = append(settings, Setting{strings.TrimPrefix(d.Key, "client."), value})
+			settings = append(settings, Setting{Key: strings.TrimPrefix(d.Key, "client."), Value: value})
 		}
+	}
+	return settings
+}
+
+// withEdits adds the settings in which a lane differs from how it began. They stay in sight even
+// where the edit has made the lane like the others.
+func withEdits(settings []Setting, began []report.Lane, now report.Lane) []Setting {
+	at := slices.IndexFunc(began, func(l report.Lane) bool { return l.Name == now.Name })
+	if at < 0 {
+		return settings
+	}
+	before := began[at]
+	before.Settings.Faults = now.Settings.Faults // the page lists the faults apart
+	for _, d := range view.Differences([]report.Lane{before, now}) {
+		edited := Setting{Key: strings.TrimPrefix(d.Key, "client."), Value: d.Values[1], Was: d.Values[0]}
+		settings = append(slices.DeleteFunc(settings, func(s Setting) bool { return s.Key == edited.Key }), edited)
 	}
 	return settings
 }

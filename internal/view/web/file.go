@@ -1,7 +1,6 @@
 package web
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"encoding/base64"
 	"fmt"
@@ -24,7 +23,7 @@ func WriteFile(out io.Writer, scene Scene, round picture.Round) error {
 	}
 	var drawn template.HTML
 	if round.Records != nil && !view.Spoiled(round.Report) {
-		drawn = picture.Draw(cmp.Or(scene.Plan.Lesson.Picture, picture.Suggest(round)), round, picture.Options{Link: func(id trace.TraceID) string { return anchors[id] }})
+		drawn = scene.DrawLesson(round, func(id trace.TraceID) string { return anchors[id] })
 	}
 	styles := Stylesheet()
 	hash := sha256.Sum256(styles)
@@ -36,7 +35,7 @@ func WriteFile(out io.Writer, scene Scene, round picture.Round) error {
 		Style      template.HTML
 		Policy     string
 	}{
-		NewBoard(scene), NewStory(scene.Plan.Story), drawn, NewWaterfalls(traces, false),
+		NewBoard(scene), StoryOf(scene.Plan), drawn, NewWaterfalls(traces, false),
 		template.HTML("<style>" + string(styles) + "</style>"),
 		"default-src 'none'; style-src 'sha256-" + base64.StdEncoding.EncodeToString(hash[:]) + "'",
 	})

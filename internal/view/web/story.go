@@ -1,17 +1,21 @@
 package web
 
 import (
+	"cmp"
 	"html/template"
 	"strings"
 
 	"github.com/yuin/goldmark"
+
+	"github.com/retrylab/retrylab/internal/report"
 )
 
 // Story is a scenario's story, cut at the paragraphs that begin **Predict, **Look and **Explain.
 type Story struct{ Lead, Predict, Look, Explain template.HTML }
 
-// NewStory drops raw HTML and links that would run a script.
-func NewStory(markdown string) Story {
+// StoryOf takes Lead and Predict from the lesson, if that has them. It drops raw HTML, and links that would run a script.
+func StoryOf(plan report.Plan) Story {
+	markdown := plan.Story
 	cut := func(word string) template.HTML {
 		at := strings.Index("\n"+markdown, "\n**"+word)
 		if at < 0 {
@@ -24,9 +28,16 @@ func NewStory(markdown string) Story {
 	var s Story
 	s.Explain = cut("Explain")
 	s.Look = cut("Look")
-	s.Predict = cut("Predict")
-	s.Lead = toHTML(markdown)
+	s.Predict = cmp.Or(paragraph(plan.Lesson.Question), cut("Predict"))
+	s.Lead = cmp.Or(paragraph(plan.Lesson.Setup), toHTML(markdown))
 	return s
+}
+
+func paragraph(text string) template.HTML {
+	if text == "" {
+		return ""
+	}
+	return template.HTML("<p>" + template.HTMLEscapeString(text) + "</p>")
 }
 
 func toHTML(markdown string) template.HTML {
