@@ -45,7 +45,8 @@ func (s *screen) sequences(shown []traces.Shown, titleOf func(traces.Shown) stri
 // stepLine lays a step over the lifelines.
 func (s *screen) stepLine(step Step, lifelines []shop.Service, width int) string {
 	from, to := slices.Index(lifelines, step.From)*lifelineGap, slices.Index(lifelines, step.To)*lifelineGap
-	left, drawn := min(from, to), ""
+	left := min(from, to)
+	var drawn string
 	if step.Message() {
 		left++
 		drawn = arrowText(step, max(from, to)-left)

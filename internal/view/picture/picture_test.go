@@ -25,8 +25,8 @@ func roundOf(customers int, lanes ...string) Round {
 		for n := range customers {
 			due := time.Duration(n) * ms
 			c := report.Customer{Number: n + 1, Trace: trace.TraceID{1}, Due: due, Ended: due + 700*ms, Belief: report.Confirmed, Orders: 1 + (n+1)/customers}
-			for i := range time.Duration(3) {
-				c.Attempts = append(c.Attempts, report.TimedAttempt{Began: due + i*250*ms, Phases: [4]time.Duration{30 * ms, 30 * ms, 100 * ms, 40 * ms}})
+			for _, after := range []time.Duration{0, 250 * ms, 500 * ms} {
+				c.Attempts = append(c.Attempts, report.TimedAttempt{Began: due + after, Phases: [4]time.Duration{30 * ms, 30 * ms, 100 * ms, 40 * ms}})
 			}
 			record.Customers = append(record.Customers, c)
 			record.Workload.Add(report.Useful, c.Due, c.Ended)
