@@ -10,6 +10,7 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/retrylab/retrylab/internal/report"
+	"github.com/retrylab/retrylab/internal/shop"
 	"github.com/retrylab/retrylab/internal/tracing"
 )
 
@@ -23,6 +24,8 @@ type Result struct {
 	Report *report.Report
 	// Intents has each lane's, in the order of the report's lanes. Intent n is at index n-1.
 	Intents [][]Intent
+
+	workloads []report.Workload
 }
 
 // Audit waits until the round's intents have ended and it is sealed, then compares what the client
@@ -48,6 +51,7 @@ func (r *Round) Audit(ctx context.Context) (*Result, error) {
 	proxiesWork := true
 	for i, l := range r.lanes {
 		result.Intents[i] = l.intents
+		result.workloads = append(result.workloads, l.sealed[shop.Orders].Workload)
 		l.addWarnings(whole.Lanes)
 		whole.Warnings = append(whole.Warnings, l.warnings...)
 		whole.Interrupted = whole.Interrupted || l.interrupted

@@ -29,7 +29,7 @@ import (
 // place plays one intent to its end, and fills in its record.
 func (l *laneRound) place(ctx context.Context, a arrival, intent *Intent) {
 	due := l.claims.Start.Add(a.due)
-	intent.lag = time.Since(due)
+	intent.due, intent.lag = a.due, time.Since(due)
 	l.lags.Record(due)
 	ctx, span := l.startTrace(ctx, a.number, due)
 	customer := customer{laneRound: l, intent: intent, draft: draft(l.scenario.Load, l.scenario.Seed, a)}
@@ -141,6 +141,7 @@ func (c *customer) observe(attempt client.Attempt) {
 	c.recorder.Count(report.AnswerName(attempt.Answer))
 	c.timeline.add(attempt.Began.Sub(c.claims.Start), report.Second{Attempts: 1})
 	c.intent.Attempts++
+	c.intent.keepTimes(attempt, c.claims.Start)
 	if !attempt.Overtaken {
 		c.intent.lastAttempt, c.intent.Replayed = time.Since(attempt.Began), attempt.Answer.Replayed
 	}

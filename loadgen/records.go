@@ -2,7 +2,9 @@ package loadgen
 
 import (
 	"slices"
+	"time"
 
+	"github.com/retrylab/retrylab/internal/client"
 	"github.com/retrylab/retrylab/internal/report"
 )
 
@@ -10,7 +12,7 @@ import (
 func (r *Result) Records() []report.Record {
 	records := make([]report.Record, len(r.Intents))
 	for lane, intents := range r.Intents {
-		records[lane] = report.Record{Customers: make([]report.Customer, len(intents))}
+		records[lane] = report.Record{Customers: make([]report.Customer, len(intents)), Workload: r.workloads[lane]}
 		for i := range intents {
 			records[lane].Customers[i] = intents[i].record()
 		}
@@ -24,4 +26,15 @@ func (i *Intent) record() report.Customer {
 		Belief: i.Belief, Orders: i.Orders, Charges: i.Charges, Unpaid: i.Unpaid,
 		Lost: slices.Contains(i.Findings(), report.Lost), Undecided: i.Undecided(),
 	}
+}
+
+func (i *Intent) keepTimes(attempt client.Attempt, start time.Time) {
+	if i.Number > report.TimedIntents {
+		return
+	}
+	timed := report.TimedAttempt{Began: attempt.Began.Sub(start), Phases: attempt.Phases}
+	if timeout := attempt.Timeout(); timeout != nil {
+		timed.TimedOut = timeout.Phase
+	}
+	i.timed = append(i.timed, timed)
 }

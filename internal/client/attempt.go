@@ -17,6 +17,8 @@ import (
 // Attempt is what came of one request.
 type Attempt struct {
 	Began time.Time
+	// Phases are how long each took, in the order of phase.Phases.
+	Phases [4]time.Duration
 	// Answer is zero unless a whole one came.
 	Answer shop.Answer
 	// Err is why none did.

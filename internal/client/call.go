@@ -105,7 +105,9 @@ func (c *call) record(attempt Attempt) Attempt {
 	attempt.Overtaken = c.result.Last.Answer.OK()
 	if attempt.Answer.OK() && !attempt.Overtaken && c.Accept != nil {
 		if err := c.Accept(attempt.Answer); err != nil {
-			attempt = classify(attempt.Began, nil, nil, err)
+			refused := classify(attempt.Began, nil, nil, err)
+			refused.Phases = attempt.Phases
+			attempt = refused
 		}
 	}
 	if !attempt.Overtaken {

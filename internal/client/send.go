@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/http"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	semconv "go.opentelemetry.io/otel/semconv/v1.43.0"
@@ -39,7 +40,8 @@ type request struct {
 	client *Client
 	began  time.Time
 	sends  flawed.Sends
-	span   trace.Span // the CLIENT span
+	span   trace.Span                       // the CLIENT span
+	phases atomic.Pointer[[4]time.Duration] // nil until the attempt has ended
 }
 
 type requestKey struct{}
@@ -58,6 +60,10 @@ func (c *Client) send(ctx context.Context, r *request) Attempt {
 	began := r.began
 	response, body, err := r.exchange(attemptCtx) //nolint:bodyclose // exchange has closed it
 	attempt := classify(began, response, body, err)
+	attempt.Phases = [4]time.Duration{2: time.Since(began)} // an unread body keeps the phases from ending
+	if phases := r.phases.Load(); phases != nil {
+		attempt.Phases = *phases
+	}
 	if !attempt.Answer.OK() && r.sends.Hidden() > 0 {
 		attempt.Doubtful = true // the answer says nothing of the sends before the last
 	}
@@ -134,6 +140,7 @@ func annotating(next http.RoundTripper) http.RoundTripper {
 		if r.post != nil && r.path.Intent > 0 {
 			r.span.SetAttributes(tracing.Attempt.String(r.path.String()))
 		}
+		tracing.SetKey(r.span, out.Header)
 		if deadline, ok := ctx.Deadline(); ok {
 			r.span.SetAttributes(tracing.DeadlineRemaining.Int64(max(time.Until(deadline), 0).Round(time.Millisecond).Milliseconds()))
 		}
@@ -153,6 +160,7 @@ func annotating(next http.RoundTripper) http.RoundTripper {
 }
 
 func (r *request) done(result phase.Result) {
+	r.phases.Store(new(result.Durations))
 	if r.post != nil {
 		r.client.recorder.Attempt(result, r.span.SpanContext())
 	} else if r.claims != nil {

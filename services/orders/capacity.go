@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"sync/atomic"
+	"time"
 
 	"golang.org/x/sync/semaphore"
 
@@ -52,6 +53,7 @@ func (c *capacity) wait(ctx context.Context, r *server.Request) error {
 	defer c.queue.Release(1)
 	c.queued.Add(1)
 	defer c.queued.Add(-1)
+	defer r.RecordQueued(time.Now())
 	return r.Queued(ctx, tracing.Queue, func() error {
 		if c.workers.Acquire(ctx, 1) != nil {
 			return context.Cause(ctx)

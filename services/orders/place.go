@@ -29,8 +29,7 @@ func (h *handler) place(ctx context.Context, r *server.Request) shop.Answer {
 		return h.refusal(err)
 	}
 	defer h.capacity.leave()
-	began := time.Since(r.Claims.Start)
-	defer func() { r.Tally.Busy(began, time.Since(r.Claims.Start), time.Duration(r.Claims.End)) }()
+	defer r.RecordWork(time.Now())
 	if h.settings.Idempotency == lane.Atomic {
 		unlock, err := h.keys.lock(ctx, scopedKey{r.Claims.Tenant, placement.Key}, h.settings.InFlight)
 		if err != nil {

@@ -23,6 +23,8 @@ type Tally struct {
 	Wasted time.Duration `json:"wasted_ns"`
 	// Busy is how long workers were held while the load lasted.
 	Busy time.Duration `json:"busy_ns"`
+	// Workload is the order service's.
+	Workload report.Workload `json:"workload,omitzero"`
 	// Fired counts by a fault's index in the lane's settings.
 	Fired map[int]int `json:"fired"`
 	// Unfinished counts by intent the requests that the end of the round cut off. The service's cap
@@ -69,6 +71,7 @@ func (r *Recorder) Tally() Tally {
 	counts := r.tally
 	counts.Fired, counts.References = maps.Clone(counts.Fired), maps.Clone(counts.References)
 	counts.Counts, counts.Unfinished = maps.Clone(counts.Counts), maps.Clone(counts.Unfinished)
+	counts.Workload = counts.Workload.Clone()
 	return counts
 }
 
@@ -135,6 +138,13 @@ func (r *Recorder) Busy(from, until, end time.Duration) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.tally.Busy += max(min(until, end)-from, 0)
+}
+
+// Spent records what a request did between two times of the round.
+func (r *Recorder) Spent(activity report.Activity, from, to time.Duration) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.tally.Workload.Add(activity, from, to)
 }
 
 // Attempt records an attempt that has ended.
