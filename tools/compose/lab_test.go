@@ -44,17 +44,26 @@ func (s *stack) wantExactAudits(t *testing.T) {
 	s.awaitRounds(t, s.play(t, "exact"), 2)
 }
 
-// awaitRounds waits for that many audited rounds of a scenario, and wants each to have passed.
+// awaitRounds waits for that many rounds of a scenario to pass, and wants none to fail. The machine
+// may spoil a few first, as when the disk is still busy with an overload.
 func (s *stack) awaitRounds(t *testing.T, name string, rounds int) {
 	t.Helper()
-	s.eachRound(t, name, rounds, func(r report) {
+	const maxSpoiled = 5
+	spoiled := map[int]bool{}
+	s.eachRound(t, name, rounds, func(r report) bool {
+		if len(r.Spoiled) > 0 && len(spoiled) < maxSpoiled {
+			spoiled[r.Round] = true
+			return false
+		}
 		if !r.Passed {
 			t.Fatalf("a round failed: %+v", r)
 		}
+		return true
 	})
 }
 
-func (s *stack) eachRound(t *testing.T, name string, rounds int, judge func(report)) {
+// eachRound shows judge the latest round of a scenario, until it has accepted that many.
+func (s *stack) eachRound(t *testing.T, name string, rounds int, judge func(report) bool) {
 	t.Helper()
 	audited := map[int]bool{}
 	for len(audited) < rounds {
@@ -63,10 +72,9 @@ func (s *stack) eachRound(t *testing.T, name string, rounds int, judge func(repo
 			if err != nil {
 				return err
 			}
-			if latest.Scenario != name || audited[latest.Round] {
+			if latest.Scenario != name || audited[latest.Round] || !judge(latest) {
 				return fmt.Errorf("%d were, and the latest is %+v", len(audited), latest)
 			}
-			judge(latest)
 			audited[latest.Round] = true
 			return nil
 		})

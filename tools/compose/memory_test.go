@@ -48,16 +48,18 @@ func (s *stack) largeTracesKillNothing(t *testing.T) {
 // and then enough to reach the cap on intents in flight.
 func (s *stack) overloadKillsNothing(t *testing.T) {
 	s.put(t, read(t, "scenarios/retry-storm.yaml"))
-	s.eachRound(t, "retry-storm", 3, func(r report) {
+	s.eachRound(t, "retry-storm", 3, func(r report) bool {
 		if reasons := strings.Join(r.Spoiled, " "); strings.Contains(reasons, "ulimit") {
 			t.Errorf("the lesson does not fit: %s", reasons)
 		}
+		return true
 	})
-	s.eachRound(t, s.play(t, "overload"), 2, func(r report) {
+	s.eachRound(t, s.play(t, "overload"), 2, func(r report) bool {
 		s.logMemory(t)
 		if orders := r.Lanes[0].Orders + r.Lanes[1].Orders; orders < 6000 {
 			t.Errorf("only %d orders were placed, so the services were not filled: %+v", orders, r)
 		}
+		return true
 	})
 	s.wantExactAudits(t)
 	s.containersAreSound(t)
