@@ -3,6 +3,9 @@
 package e2e
 
 import (
+	"strconv"
+	"strings"
+	"sync"
 	"testing"
 
 	"github.com/chromedp/chromedp"
@@ -41,12 +44,59 @@ lanes: [{name: only, gateway: {deadline: 30s}, orders: {deadline: 30s}}]
 	b.do(chromedp.Navigate(lab.url + "/room"))
 	b.awaitText("#guests", "<b>The whole back row")
 	b.inspect("room")
-	b.click("#guests tbody tr:nth-child(2) button")
-	b.awaitText("#guests caption", "of 2 guests")
+	b.click(".guests li:nth-child(3) a")
+	b.awaitText("h1", "Table 1: reference 1 has 2 orders")
+	b.inspect("guest")
+	b.click("[href='/room']")
+	b.click(".guests li:nth-child(2) a")
+	b.await(element("#remove") + " && (window.confirm = () => true)")
+	b.click("#remove")
+	b.awaitText(".levels", "of 2 guests")
 
 	b.do(chromedp.Navigate(lab.url + "/join"))
 	b.click("#again")
 	b.awaitText("#standing", "Waiting for your first order")
 	lab.do("/room/remove")
 	b.awaitText("#standing", "has removed you")
+}
+
+func TestBrowserAGuestClimbsALevelAndFortyGuestsFitTheBoard(t *testing.T) {
+	lab := startLab(t, gentle, "--share")
+	lab.do("/do/pause")
+	names := []string{"علی\u200cرضا", "👩\u200d💻", strings.Repeat("W", 24)}
+	var playing sync.WaitGroup
+	for i := len(names); i < 39; i++ {
+		names = append(names, "Table "+strconv.Itoa(i))
+	}
+	for i, name := range names {
+		if guest := lab.join(name); i%5 == 0 {
+			playing.Go(func() { habits{attempts: 1 + i/5, freshKeys: i%2 == 1}.run(guest.caller) })
+		}
+	}
+	playing.Wait()
+
+	b := openBrowser(t, lab.url+"/join")
+	b.press("#name", "Climber\r")
+	b.awaitText("h1", "level 1 of 3")
+	first := gatewayOf(t, evaluate[string](b, element("#starter-curl")+".textContent"))
+	habits{attempts: 20}.run(first)
+	b.awaitText("#climb", "Go on to level 2")
+	b.inspect("passed")
+	b.press("#climb", "\r")
+	b.awaitText("h1", "level 2 of 3: Obey Retry-After")
+	b.awaitText("#standing", "Waiting for your first order")
+	if token := evaluate[string](b, element("#token")+".innerText"); token == "" || token == first.token {
+		t.Errorf("level 2 shows the token %q", token)
+	}
+	b.inspect("level-2")
+
+	// Chromium takes any name under localhost for this machine, and the lab takes it for a name that others can use.
+	b.do(chromedp.Navigate(strings.Replace(lab.url, "127.0.0.1", "lab.localhost", 1) + "/?key=" + lab.key))
+	b.click("[href='/room']")
+	b.awaitText(".guests li:nth-child(40)", "level 2")
+	b.await(element(".qr") + ".naturalWidth > 0")
+	b.inspect("forty")
+	if height := evaluate[int](b, "document.documentElement.scrollHeight"); height > 720 {
+		t.Errorf("40 guests take %d pixels of 720", height)
+	}
 }

@@ -57,13 +57,19 @@ func lasting(cmd *exec.Cmd) *exec.Cmd {
 // startLab runs a lab until the test ends. It plays the scenario yaml, unless that is empty.
 func startLab(t testing.TB, yaml string, flags ...string) *runningLab {
 	t.Helper()
+	return startLabWith(t, nil, yaml, flags...)
+}
+
+// startLabWith adds variables to the lab's environment.
+func startLabWith(t testing.TB, env []string, yaml string, flags ...string) *runningLab {
+	t.Helper()
 	l := &runningLab{t: t, data: t.TempDir(), out: &logBuffer{}, log: &logBuffer{}}
 	args := append(freePorts(), "--data", l.data)
 	if yaml != "" {
 		args = append(args, "--scenario", writeFile(t, "test.yaml", yaml))
 	}
 	l.cmd = lasting(command(t, append(args, flags...)...))
-	l.cmd.Stdout, l.cmd.Stderr = l.out, l.log
+	l.cmd.Stdout, l.cmd.Stderr, l.cmd.Env = l.out, l.log, append(l.cmd.Env, env...)
 	if err := l.cmd.Start(); err != nil {
 		t.Fatal(err)
 	}

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/retrylab/retrylab/internal/shop"
 )
@@ -34,4 +35,35 @@ func TestAGuestOfARoomIsToldNothingThatAKilledGatewayForgot(t *testing.T) {
 	if strings.Contains(page, "No attempt reached") {
 		t.Error(page)
 	}
+}
+
+func TestAGuestOfARoomIsNotBlamedForAStallThatItFelt(t *testing.T) {
+	t.Parallel()
+	lab := startRoom(t, unhurried)
+	lab.do("/do/pause")
+	unlucky, lazy := lab.join("unlucky"), lab.join("lazy")
+	decode[shop.Order](t, lazy.place("1", orderFor(1)), http.StatusCreated)
+	orders := childrenOf(lab.cmd.Process.Pid)[shop.Orders]
+	send(t, syscall.SIGSTOP, orders)
+	eventually(t, "orders has stopped", func() bool { return stopped(orders) })
+	unlucky.client.Timeout = 1500 * time.Millisecond
+	_, err := unlucky.try(shop.PlaceOrder, orderFor(1), shop.HeaderKey, "1")
+	if send(t, syscall.SIGCONT, orders); err == nil {
+		t.Fatal("a stopped service answered")
+	}
+	verdict := func(a attendee, text string) (page string) {
+		eventually(t, a.name+" reads "+text, func() bool {
+			page = a.open(http.StatusOK, "GET /join")
+			return strings.Contains(page, text)
+		})
+		return page
+	}
+	if page := verdict(unlucky, "Not judged"); !strings.Contains(page, "stalled for") || strings.Contains(page, "left-in-doubt") {
+		t.Error(page)
+	}
+	verdict(lazy, "Not passed yet")
+	unlucky.open(http.StatusNoContent, "POST /join/again")
+	unlucky.client.Timeout = time.Minute
+	decode[shop.Order](t, unlucky.place("1", orderFor(1)), http.StatusCreated)
+	verdict(unlucky, "Not passed yet")
 }

@@ -29,9 +29,9 @@ type attendee struct {
 }
 
 type boardRow struct {
-	ID, Name                              string
-	Placed, Missing, Duplicates, Attempts int
-	Passed                                bool
+	ID, Name                                     string
+	Placed, Missing, Duplicates, Attempts, Level int
+	Passed                                       bool
 }
 
 // startRoom shares a lab whose guests meet yaml.
@@ -113,6 +113,10 @@ func TestEachGuestOfARoomHasALedgerTracesAndARestartOfItsOwn(t *testing.T) {
 		return strings.Contains(traces, "attempt 1 at gateway") && strings.Contains(traces, "attempt 2 at gateway")
 	})
 	wantText(t, traces, "has 2 orders", "with a new key", "order-1-&lt;i&gt;1")
+	onScreen := "GET /room/guests/" + lab.board()[1].ID
+	wrong.open(http.StatusForbidden, onScreen)
+	traces += lab.want(http.StatusOK, onScreen, "", "Authorization", "Bearer "+lab.key)
+	wantText(t, traces, "</bdi>: reference 1 has 2 orders")
 	board := lab.awaitPage("/room", "1 of 2 guests passed")
 	if everything := traces + board + wrong.open(http.StatusOK, "GET /join"); strings.Contains(everything, `<i>`) {
 		t.Errorf("a name or a key became markup:\n%s", everything)
@@ -238,7 +242,7 @@ func TestARoomRefusesBadNamesAndGuestsBeyondItsSeats(t *testing.T) {
 	}
 	for name, why := range map[string]string{
 		" ": "1 to 24", strings.Repeat("é", 25): "1 to 24", strings.Repeat("x", 5000): "1 to 24",
-		"a\x1b[2J": "can be seen", "a\u202eb": "can be seen", "\xff": "can be seen", " taken ": "has that name",
+		"a\x1b[2J": "can be seen", "a\u202eb": "can be seen", "\xff": "can be seen", "\u3164": "can be seen", " taken ": "has that name",
 	} {
 		refused(http.StatusUnprocessableEntity, name, why)
 	}

@@ -6,11 +6,7 @@ import (
 	"errors"
 	"html/template"
 	"net/http"
-	"slices"
-	"strconv"
 
-	"github.com/retrylab/retrylab/internal/lane"
-	"github.com/retrylab/retrylab/internal/report"
 	"github.com/retrylab/retrylab/internal/view"
 	"github.com/retrylab/retrylab/internal/view/web"
 	"github.com/retrylab/retrylab/lab/room"
@@ -19,37 +15,37 @@ import (
 // maxJoinForm is enough for the longest name with every byte escaped.
 const maxJoinForm = 1024
 
-// task is what every guest is asked to do.
-type task struct {
-	Count  int
-	Faults []string
-	lane.Allowance
+// joinPage is the form with which to join, or a guest's own page.
+type joinPage struct {
+	room.Level
+	// Levels counts the room's.
+	Levels        int
+	Name, Refusal string
+
+	Seat *room.Seat
+	// Address is the gateway's.
+	Address, Token string
+	Starters       []room.Starter
+	Live           template.HTML
 }
 
-func (l *Lab) task() task {
-	t := task{Count: l.room.Task.Load.Intents(), Allowance: l.room.Allowance()}
-	for _, f := range l.room.Task.Lanes[0].Settings.Faults {
+func (joinPage) MaxName() int           { return room.MaxName }
+func (joinPage) Hours() int             { return int(room.Stay.Hours()) }
+func (p joinPage) Intro() template.HTML { return web.StoryOf(p.Plan()).Lead }
+
+// Faults describes those that a guest meets.
+func (p joinPage) Faults() (all []string) {
+	for _, f := range p.Lanes[0].Settings.Faults {
 		if f.Enabled && !f.InDialer() {
-			t.Faults = append(t.Faults, view.DescribeFault(f))
+			all = append(all, view.DescribeFault(f))
 		}
 	}
-	return t
+	return all
 }
 
-// roomPage is the board, the form with which to join, or a guest's own page.
-type roomPage struct {
-	task
-	Live template.HTML
-	// Address is the lab's on the board, and the gateway's on a guest's page.
-	Address string
-
-	Name, Refusal string
-	Seat          *room.Seat
-	Starters      []room.Starter
+func (l *Lab) newJoinPage() joinPage {
+	return joinPage{Level: l.room.Levels[0], Levels: len(l.room.Levels)}
 }
-
-func (roomPage) MaxName() int { return room.MaxName }
-func (roomPage) Hours() int   { return int(room.Stay.Hours()) }
 
 // seatOf returns nil for someone who has not joined, or has gone.
 func (l *Lab) seatOf(r *http.Request) *room.Seat {
@@ -74,14 +70,16 @@ func (l *Lab) seated(next func(http.ResponseWriter, *http.Request, *room.Seat)) 
 }
 
 func (l *Lab) showJoin(w http.ResponseWriter, r *http.Request) {
-	p := roomPage{task: l.task(), Seat: l.seatOf(r)}
-	if p.Seat == nil {
+	p := l.newJoinPage()
+	if p.Seat = l.seatOf(r); p.Seat == nil {
 		l.show(w, r, page{Title: "Join", Body: l.render("join", p)})
 		return
 	}
 	var err error
+	progress := p.Seat.Progress()
+	p.Level, p.Token = progress.Level, progress.Guest.Token
 	p.Address, p.Live = reachable(cmp.Or(l.PublicGateway, l.System.URLs.Gateway), r), p.Seat.Stream.Latest()
-	if p.Starters, err = p.Seat.Starters(p.Address); err != nil {
+	if p.Starters, err = progress.Starters(p.Address); err != nil {
 		l.showNotice(w, r, http.StatusBadRequest, notice{Title: "No starter for this address", Text: err.Error()})
 		return
 	}
@@ -94,7 +92,9 @@ func (l *Lab) join(w http.ResponseWriter, r *http.Request) {
 		name := r.PostFormValue("name") // empty, and so refused, if the form is too large
 		seat, err := l.room.Join(context.WithoutCancel(r.Context()), name)
 		if err != nil {
-			l.show(w, r, page{Title: "Join", Status: joinStatus(err), Body: l.render("join", roomPage{task: l.task(), Name: name, Refusal: err.Error()})})
+			p := l.newJoinPage()
+			p.Name, p.Refusal = name, err.Error()
+			l.show(w, r, page{Title: "Join", Status: joinStatus(err), Body: l.render("join", p)})
 			return
 		}
 		l.publishRoom(seat)
@@ -130,35 +130,11 @@ func (l *Lab) startAgain(w http.ResponseWriter, r *http.Request, seat *room.Seat
 	answerChange(w, err)
 }
 
-type listedAttempt struct {
-	Number      int
-	Key, Answer string
-}
-
-func (l *Lab) showReference(w http.ResponseWriter, r *http.Request, seat *room.Seat) {
-	standing := seat.Standing()
-	all := standing.References
-	number, err := strconv.Atoi(r.PathValue("reference"))
-	if err != nil || number < 1 || number > len(all) {
-		l.showNotice(w, r, http.StatusNotFound, notice{Title: "No such reference", Text: "Yours are 1 to " + strconv.Itoa(len(all)) + ".", Link: "/join", LinkText: "Your client"})
+func (l *Lab) climb(w http.ResponseWriter, r *http.Request, seat *room.Seat) {
+	if err := l.room.Climb(context.WithoutCancel(r.Context()), seat); err != nil {
+		l.showNotice(w, r, http.StatusConflict, notice{Title: "You stay on this level", Text: "The reason: " + err.Error() + ".", Link: "/join", LinkText: "Your client"})
 		return
 	}
-	p := struct {
-		report.Reference
-		All        []report.Reference
-		Ledger     string
-		Diagnoses  []view.Diagnosis
-		Listed     []listedAttempt
-		Waterfalls template.HTML
-	}{Reference: all[number-1], All: all, Ledger: view.DescribeOrders(all[number-1])}
-	p.Diagnoses = slices.DeleteFunc(view.Diagnose(standing.Lane), func(d view.Diagnosis) bool { return !slices.Contains(d.References, number) })
-	for i, attempt := range p.FirstAttempts {
-		p.Listed = append(p.Listed, listedAttempt{i + 1, attempt.Key, view.DescribeAnswer(attempt)})
-	}
-	title := "Reference " + strconv.Itoa(number)
-	if p.Attempts > 0 {
-		waterfall, _ := l.System.Traces.Reference(p.Reference) // one that is gone is drawn as such
-		p.Waterfalls = l.renderTraces(r, []web.Trace{{Title: title, Aside: "from the gateway on", Waterfall: waterfall}}, false)
-	}
-	l.show(w, r, page{Title: title, Body: l.render("reference", p)})
+	l.publishRoom(seat)
+	http.Redirect(w, r, "/join", http.StatusSeeOther)
 }

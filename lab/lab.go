@@ -23,6 +23,7 @@ import (
 	"github.com/retrylab/retrylab/lab/byhand"
 	"github.com/retrylab/retrylab/lab/course"
 	"github.com/retrylab/retrylab/lab/live"
+	"github.com/retrylab/retrylab/lab/mystery"
 	"github.com/retrylab/retrylab/lab/player"
 	"github.com/retrylab/retrylab/lab/room"
 )
@@ -35,8 +36,8 @@ type Config struct {
 	// Key is the presenter's. Without one the lab is not shared: it answers only to a loopback
 	// Host, and everyone is the presenter.
 	Key string
-	// Task is the scenario that guests meet, from room.OpenTask.
-	Task *scenario.Scenario
+	// Levels are what guests meet, from room.OpenLevels.
+	Levels []room.Level
 	// Address is the lab's own as others reach it. PublicGateway is the gateway's, if not the system's.
 	Address, PublicGateway string
 	// Jaeger and Grafana are base URLs for links, or empty.
@@ -64,6 +65,9 @@ type Lab struct {
 	// roomStream carries the room's board, and endedStream the page of any guest whose seat has ended.
 	roomStream, endedStream *live.Stream
 	publishingRoom          sync.Mutex
+
+	pins      pins
+	mysteries *mystery.Game
 }
 
 // New makes a lab, which plays once Run is called.
@@ -76,7 +80,8 @@ func New(config Config) (*Lab, error) {
 		Config: config, player: player.New(config.System.Generator, config.Scenario, config.Log),
 		course: lessons, heldTraces: config.System.Traces.NewPins(heldSpans), courseStream: live.NewPlain(), followStream: live.NewPlain(),
 		templates: parseTemplates(), rendering: semaphore.NewWeighted(1), boardStream: live.New(), handStream: live.New(),
-		room: room.New(config.System.Generator, config.Task), roomStream: live.New(), endedStream: live.NewPlain(),
+		room: room.New(config.System.Generator, config.Levels), roomStream: live.New(), endedStream: live.NewPlain(),
+		pins: newPins(config.System.Traces), mysteries: mystery.New(config.System),
 	}
 	l.hand = byhand.New(config.System, l.publishHand)
 	l.endedStream.Publish(l.renderEnded())
@@ -135,13 +140,21 @@ func (l *Lab) routes() http.Handler {
 	mux.Handle("GET /hand/live", l.handStream)
 	mux.HandleFunc("POST /hand/{step}", l.presenter(l.stepHand))
 
+	mux.HandleFunc("GET /mystery", l.throttled(l.showMystery))
+	mux.HandleFunc("POST /mystery", l.presenter(l.playMystery))
+
+	mux.HandleFunc("GET /qr/join", l.throttled(l.serveQR("/join")))
+	mux.HandleFunc("GET /qr/lessons", l.throttled(l.serveQR("/lessons")))
 	mux.HandleFunc("GET /join", l.showJoin)
 	mux.HandleFunc("POST /join", l.join)
 	mux.HandleFunc("GET /join/live", l.followSeat)
-	mux.HandleFunc("GET /join/references/{reference}", l.throttled(l.seated(l.showReference)))
+	mux.HandleFunc("GET /join/references/{reference}", l.throttled(l.seated(l.showOwnReference)))
 	mux.HandleFunc("POST /join/again", l.seated(l.startAgain))
+	mux.HandleFunc("POST /join/next", l.seated(l.climb))
 	mux.HandleFunc("GET /room", l.showRoom)
 	mux.Handle("GET /room/live", l.roomStream)
+	mux.HandleFunc("GET /room/guests/{guest}", l.presenter(l.showGuest))
+	mux.HandleFunc("GET /room/guests/{guest}/{reference}", l.presenter(l.showGuest))
 	mux.HandleFunc("POST /room/remove", l.presenter(l.removeGuests))
 	mux.HandleFunc("POST /room/remove/{guest}", l.presenter(l.removeGuests))
 

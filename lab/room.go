@@ -5,14 +5,16 @@ import (
 	"errors"
 	"html/template"
 	"net/http"
+	"net/url"
 	"slices"
 	"time"
 
+	"github.com/retrylab/retrylab/internal/check/judge"
 	"github.com/retrylab/retrylab/internal/report"
+	"github.com/retrylab/retrylab/internal/server/loopback"
 	"github.com/retrylab/retrylab/internal/shop"
 	"github.com/retrylab/retrylab/internal/view"
 	"github.com/retrylab/retrylab/lab/room"
-	"github.com/retrylab/retrylab/loadgen"
 )
 
 // roomTick is how often the guests' figures are brought up to date.
@@ -26,23 +28,55 @@ type guestRow struct {
 	Missing    int    `json:"missing"`
 	Duplicates int    `json:"duplicates"`
 	Attempts   int    `json:"attempts"`
-	Passed     bool   `json:"passed"`
+	// Level counts from 1. Passed, and the figures, are those of this level.
+	Level  int  `json:"level"`
+	Passed bool `json:"passed"`
 
 	References []report.Reference `json:"-"`
+	// Broke is the first rule that the guest has broken, if any.
+	Broke string `json:"-"`
+	// Stalled means that a stall of the machine may be all that kept it from passing.
+	Stalled bool `json:"-"`
 }
 
-func rowOf(seat *room.Seat, standing *loadgen.Standing) guestRow {
-	lane := &standing.Lane
-	return guestRow{
+func rowOf(seat *room.Seat, p *room.Progress) guestRow {
+	lane := &p.Lane
+	row := guestRow{
 		ID: seat.ID, Name: seat.Name, Placed: lane.Placed(), Missing: lane.Missing, Duplicates: lane.Duplicates,
-		Attempts: lane.Attempts, Passed: standing.Passed, References: standing.References,
+		Attempts: lane.Attempts, Level: p.Level.Number, Passed: p.Passed, References: p.References,
 	}
+	if len(lane.Findings) > 0 && lane.Findings[0].Verdict == judge.Fail {
+		row.Broke = string(lane.Findings[0].Rule)
+	} else if at := slices.IndexFunc(lane.Expect, func(e report.Expectation) bool { return !e.Passed }); at >= 0 {
+		row.Broke = "not " + lane.Expect[at].Rule
+	}
+	row.Stalled = p.Stall != "" && row.Broke == ""
+	return row
 }
 
 func (l *Lab) guestRows() []guestRow {
 	rows := []guestRow{}
 	for _, seat := range l.room.Seats() {
-		rows = append(rows, rowOf(seat, seat.Standing()))
+		rows = append(rows, rowOf(seat, seat.Progress()))
+	}
+	return rows
+}
+
+// levelRow is a level, and how many guests have passed it.
+type levelRow struct {
+	room.Level
+	Passed int
+}
+
+func (l *Lab) levelRows(guests []guestRow) (rows []levelRow) {
+	for _, level := range l.room.Levels {
+		row := levelRow{Level: level}
+		for _, guest := range guests {
+			if guest.Level > level.Number || (guest.Level == level.Number && guest.Passed) {
+				row.Passed++
+			}
+		}
+		rows = append(rows, row)
 	}
 	return rows
 }
@@ -73,38 +107,50 @@ func (l *Lab) publishRoom(seats ...*room.Seat) {
 		seat.Stream.Publish(l.renderStanding(seat))
 	}
 	rows := l.guestRows()
-	passed := slices.DeleteFunc(slices.Clone(rows), func(row guestRow) bool { return !row.Passed })
 	l.roomStream.Publish(l.render("guests", struct {
 		Rows   []guestRow
-		Passed int
-	}{rows, len(passed)}))
+		Levels []levelRow
+	}{rows, l.levelRows(rows)}))
 }
 
 func (l *Lab) renderStanding(seat *room.Seat) template.HTML {
 	if seat.Gone() {
 		return l.renderEnded()
 	}
-	standing := seat.Standing()
+	p := seat.Progress()
 	own := struct {
 		guestRow
+		Links     referenceLinks
 		Diagnoses []view.Diagnosis
 		Expect    []report.Expectation
 		Tested    string
 		Warnings  []string
-	}{guestRow: rowOf(seat, standing), Warnings: standing.Warnings}
+		Stall     string
+		Unsettled bool
+		// Next is the number of the next level, or 0.
+		Next int
+	}{guestRow: rowOf(seat, p), Links: referenceLinks{Path: ownReferences, References: p.References}, Warnings: p.Warnings, Stall: p.Stall, Unsettled: p.Unsettled}
 	if own.Attempts > 0 {
-		own.Diagnoses, own.Expect = view.Diagnose(standing.Lane), standing.Lane.Expect
-		own.Tested = view.DescribeTested(standing.Lane, standing.Passed)
+		own.Diagnoses, own.Expect = view.Diagnose(p.Lane), p.Lane.Expect
+		own.Tested = view.DescribeTested(p.Lane, p.Passed)
+	}
+	if p.Level.Number < len(l.room.Levels) {
+		own.Next = p.Level.Number + 1
 	}
 	return l.render("standing", own)
 }
 
-func (l *Lab) renderEnded() template.HTML { return l.render("ended", roomPage{}) }
+func (l *Lab) renderEnded() template.HTML { return l.render("ended", joinPage{}) }
 
 func (l *Lab) showRoom(w http.ResponseWriter, r *http.Request) {
-	l.show(w, r, page{Title: "The room", Stream: "/room/live", Body: l.render("room", roomPage{
-		task: l.task(), Address: reachable(l.Address, r), Live: l.roomStream.Latest(),
-	})})
+	address := reachable(l.Address, r)
+	target, err := url.Parse(address)
+	l.show(w, r, page{Title: "The room", Stream: "/room/live", Body: l.render("room", struct {
+		Address string
+		// Reachable means that other machines may be able to use Address.
+		Reachable bool
+		Live      template.HTML
+	}{address, err == nil && !loopback.Is(target.Hostname()), l.roomStream.Latest()})})
 }
 
 func (l *Lab) getRoom(w http.ResponseWriter, _ *http.Request) {

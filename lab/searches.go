@@ -1,9 +1,11 @@
 package lab
 
 import (
-	"fmt"
+	"encoding/json"
 	"net/http"
 	"net/url"
+
+	"go.opentelemetry.io/otel/attribute"
 
 	"github.com/retrylab/retrylab/internal/shop"
 	"github.com/retrylab/retrylab/internal/tracing"
@@ -35,9 +37,13 @@ func searches() []search {
 
 // Query is that of Jaeger's search page.
 func (s search) Query() string {
-	return "/search?" + url.Values{
-		"service": {string(s.Service)}, "tags": {fmt.Sprintf("{%q:%q}", s.Key, s.Value)}, "lookback": {"1h"}, "limit": {"20"},
-	}.Encode()
+	return jaegerSearch(s.Service, map[attribute.Key]string{attribute.Key(s.Key): s.Value})
+}
+
+// jaegerSearch is the path of Jaeger's search for the last hour's spans that have all the tags.
+func jaegerSearch(service shop.Service, tags map[attribute.Key]string) string {
+	encoded, _ := json.Marshal(tags) // a map of strings always can be
+	return "/search?" + url.Values{"service": {string(service)}, "tags": {string(encoded)}, "lookback": {"1h"}, "limit": {"20"}}.Encode()
 }
 
 func (l *Lab) showSearches(w http.ResponseWriter, r *http.Request) {

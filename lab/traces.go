@@ -35,10 +35,15 @@ type tracesPage struct {
 	Waterfalls  template.HTML
 }
 
+// showTraces shows those behind a figure, or the search if the query names no figure.
 func (l *Lab) showTraces(w http.ResponseWriter, r *http.Request) {
 	query, state := r.URL.Query(), l.player.State()
 	if l.hiddenFrom(r) {
 		l.showNotice(w, r, http.StatusForbidden, notice{Title: "Predict first", Text: "The traces are hidden until the presenter reveals the results."})
+		return
+	}
+	if !query.Has("round") && !query.Has("show") {
+		l.searchTraces(w, r)
 		return
 	}
 	figure, _ := report.Named(report.Name(query.Get("show")))
@@ -48,7 +53,7 @@ func (l *Lab) showTraces(w http.ResponseWriter, r *http.Request) {
 	if known && laneIn(state.Latest, p.Lane) >= 0 && state.Latest.Report.Round != number {
 		p.Newer = tracesPath(state.Latest.Report.Round, p.Lane, figure.Name)
 	}
-	round := l.player.Round(number)
+	round := l.openRound(r, number)
 	lane := laneIn(round, p.Lane)
 	if !known || lane < 0 {
 		l.showNotice(w, r, http.StatusNotFound, notice{
@@ -110,8 +115,10 @@ func (l *Lab) acrossLanes(round *player.Audited, number, first int) (shown []web
 }
 
 // renderTraces renders waterfalls on one axis, with links to Jaeger that work for this viewer.
+// It keeps their traces.
 func (l *Lab) renderTraces(r *http.Request, shown []web.Trace, everySpan bool) template.HTML {
 	for i, t := range shown {
+		l.keepOpen(r, t.Waterfall.TraceID)
 		if l.Jaeger != "" && t.Waterfall.TraceID.IsValid() {
 			shown[i].Jaeger = l.jaegerLink(r, t.Waterfall.TraceID)
 		}

@@ -39,17 +39,22 @@ type GuestOptions struct {
 	Stay time.Duration
 	// Room is nil for a guest that has the services to itself.
 	Room *lane.Allowance
+	// Watcher is the room's. A guest that is alone gets its own.
+	Watcher *Watcher
 }
 
 // Guest is a round whose load comes from someone's own client. It meets the faults and service
-// settings of the scenario's first lane.
+// settings of the scenario's first lane. Its methods are for one goroutine at a time.
 type Guest struct {
 	Token   string
 	Expires time.Time
 	// Count is the last of the references to place, which begin at 1.
 	Count int
 
-	lane *laneRound
+	lane    *laneRound
+	watcher *Watcher
+	// stall is one that the guest has felt since it last started. A watcher forgets old ones.
+	stall string
 }
 
 // Admit opens a round for a guest. The times of its faults count from now.
@@ -69,12 +74,13 @@ func (g *Generator) Admit(ctx context.Context, s *scenario.Scenario, options Gue
 	l.signAuditor()
 	claims := *l.claims
 	claims.Expires = time.Now().Add(options.Stay)
-	guest := &Guest{Token: g.signer.Sign(&claims), Expires: claims.Expires, Count: claims.Guest.Count, lane: l}
+	guest := &Guest{Token: g.signer.Sign(&claims), Expires: claims.Expires, Count: claims.Guest.Count, lane: l, watcher: options.Watcher}
 	if err := l.openServices(ctx); err != nil {
 		return nil, err
 	}
-	if options.Room == nil {
-		r.watchStalls(ctx)
+	if guest.watcher == nil {
+		guest.watcher = &r.watcher
+		g.Watch(ctx, guest.watcher, l.settings.Orders.Payment != nil)
 	}
 	return guest, nil
 }
@@ -95,6 +101,7 @@ func (g *Guest) Restart(ctx context.Context) error {
 	if err := g.Release(ctx); err != nil {
 		return err
 	}
+	g.stall = ""
 	return g.lane.openServices(ctx)
 }
 

@@ -1,6 +1,7 @@
 package loadgen
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -25,6 +26,9 @@ type Standing struct {
 	// Passed means that no finding is a failure, no wrong reference is the guest's doing, no attempt
 	// is still at work, and every rule of guest.expect holds.
 	Passed bool
+	// Stall describes one of the machine that may be why it has not passed. It is then blamed only
+	// for what no stall can cause.
+	Stall string
 }
 
 // Unstarted is the standing of a guest that has sent nothing.
@@ -45,7 +49,11 @@ func (g *Guest) Standing(ctx context.Context) (Standing, error) {
 	if err != nil {
 		return Standing{}, err
 	}
-	return l.standing(ctx, soFar, false)
+	standing, err := l.standing(ctx, soFar, false)
+	if g.stall = cmp.Or(g.stall, stallFelt(g.watcher, soFar)); g.stall != "" && !standing.Passed {
+		standing.excuseStall(g.stall)
+	}
+	return standing, err
 }
 
 // Audit seals the round and judges the guest. One that was stopped before its end is not blamed
@@ -109,7 +117,7 @@ func (l *laneRound) judge(lane report.Lane, gateway tally.Tally, ids map[int][]s
 		if intent.Orders > 1 {
 			r.Cause, r.Excused = c.whyDuplicated(l.settings.Orders)
 		} else if intent.Orders == 0 && !intent.Undecided() {
-			r.Cause, r.Excused = c.whyMissing(l.settings.Faults)
+			r.Cause, r.Excused = c.whyMissing(l.settings.Services)
 		}
 		if references[i] = r; r.Cause != "" {
 			lane.WrongReferences = append(lane.WrongReferences, r)

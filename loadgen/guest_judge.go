@@ -109,23 +109,19 @@ func (c guestCall) whyDuplicated(orders lane.Orders) (cause string, excused bool
 }
 
 // whyMissing excuses a guest that the scenario did not allow to place the order.
-func (c guestCall) whyMissing(faults []lane.Fault) (cause string, excused bool) {
+func (c guestCall) whyMissing(services lane.Services) (cause string, excused bool) {
 	var last tally.GuestRequest
 	for _, request := range c.Requests {
 		if !request.Lookup {
 			last = request
 		}
 	}
-	injected := last.Detail == fault.StatusDetail
-	blocked := slices.ContainsFunc(faults, func(f lane.Fault) bool {
-		always := f.Enabled && f.Probability >= 1 && f.First == 0 && f.From == 0 && f.Until == 0 && (f.Intent == 0 || f.Intent == c.reference)
-		return always && f.At != shop.Payments && (f.Kind == fault.DropRequest || f.Kind == fault.Status)
-	})
+	injected, blocked := last.Detail == fault.StatusDetail, whyBlocked(services, c.reference)
 	switch refused := attemptOf(last).RefusedForGood(); {
 	case refused && injected:
 		return "A fault refused it for good, with " + strconv.Itoa(last.Status) + ".", true
-	case blocked && c.Count > 1:
-		return "A fault stops every attempt for it.", true
+	case blocked != "" && c.Count > 1:
+		return blocked, true
 	case c.incomplete:
 		return "The gateway's record does not show why.", false
 	case c.Count == 0:

@@ -45,12 +45,13 @@ func (r *Round) reportInterference(whole *report.Report, sealed []*laneRound) {
 	warn := func(format string, values ...any) {
 		whole.Warnings = append(whole.Warnings, fmt.Sprintf(format, values...))
 	}
-	stalls, missing := r.watcher.finish(), 0
+	r.watcher.Stop()
+	stalls, missing := r.watcher.seen(), 0
 	for _, service := range []shop.Service{shop.Loadgen, shop.Gateway, shop.Orders, shop.Payments} {
 		interference := r.interferenceAt(service, sealed)
 		whole.SpansDropped += interference.SpansDropped
 		missing += interference.SpansMissing
-		stalls = append(stalls, nameStalls("a write to the disk took "+string(service)+" %s", interference.SlowWrites)...)
+		stalls = append(stalls, slowWrites(service, interference)...)
 		if interference.FailedWrites > 0 {
 			spoil("%s could not write to its database (%s; failed writes: %d); the disk may be full or broken",
 				service, interference.WriteError, interference.FailedWrites)
@@ -78,6 +79,10 @@ func (r *Round) reportInterference(whole *report.Report, sealed []*laneRound) {
 	if unexported := whole.SpansDropped - missing; unexported > 0 {
 		warn("OTEL_EXPORTER_OTLP_ENDPOINT did not take %d spans in time; the traces and counts here do not depend on it", unexported)
 	}
+}
+
+func slowWrites(service shop.Service, interference tally.Interference) []namedStall {
+	return nameStalls("a write to the disk took "+string(service)+" %s", interference.SlowWrites)
 }
 
 // spoilIfUnserved spoils the round if a process refused the lane's requests at a limit of its own.

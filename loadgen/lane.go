@@ -108,6 +108,7 @@ func (l *laneRound) prepareTenant(expires time.Time) {
 	l.claims = &lane.Claims{
 		Tenant: "round:" + randomID(), Expires: expires, LaneID: l.laneID(l.scenario.Name, l.name),
 		Scenario: l.scenario.Name, Lane: l.name, Round: l.options.Number, Seed: l.scenario.Seed, Services: l.settings.Services,
+		Concealed: l.options.Concealed,
 	}
 	l.recorder = tally.NewRecorder(l.metrics.Lane(l.claims), tally.Tally{})
 }

@@ -25,6 +25,8 @@ type Options struct {
 	Number int
 	// Looping means that other rounds follow, so the seal does not wait for queued or delayed requests.
 	Looping bool
+	// Concealed keeps the faults out of spans, answers and metrics.
+	Concealed bool
 	// Sample, if set, is the share of intents to trace.
 	Sample *float64
 	// OnIntent, if set, is told of each intent as it ends, from many goroutines at once.
@@ -40,7 +42,7 @@ type Round struct {
 	lanes    []*laneRound
 
 	interferenceBefore tally.Interference
-	watcher            watcher
+	watcher            Watcher
 	// arriving ends when no more intents are to begin.
 	arriving     context.Context
 	stopArrivals context.CancelFunc
@@ -77,10 +79,10 @@ func (g *Generator) Start(ctx context.Context, s *scenario.Scenario, options Opt
 	}
 	r.arriving, r.stopArrivals = context.WithCancel(ctx)
 	r.sealing, r.stopSealing = context.WithCancel(context.WithoutCancel(ctx))
-	r.watchStalls(r.sealing)
+	g.Watch(r.sealing, &r.watcher, s.Pays())
 	go func() {
 		defer close(r.played)
-		defer r.watcher.stop()
+		defer r.watcher.Stop()
 		if s.Crashes() {
 			r.playInTurn(ctx)
 		} else {

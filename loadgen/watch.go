@@ -15,19 +15,22 @@ import (
 // watchInterval is the most by which a stall is measured too short.
 const watchInterval = 25 * time.Millisecond
 
-// watcher measures the stalls of every process during a round. It times GET /health at each service,
-// which meets no fault but waits for the CPU as an order does, and a timer in this process.
-type watcher struct {
+// Watcher measures the stalls of every process. It times GET /health at each service, which meets
+// no fault but waits for the CPU as an order does, and a timer in this process. Its zero value is
+// stopped. Only one goroutine at a time may start or stop it.
+type Watcher struct {
 	generator, gateway, orders, payments stall.Log
-	// stop returns once the logs are final.
-	stop func()
+	stop                                 func() // nil while it is stopped
 }
 
-// watchStalls watches until the round's watcher is stopped, or ctx ends.
-func (r *Round) watchStalls(ctx context.Context) {
+// Watch starts a watcher, unless it is running. It watches until it is stopped, or ctx ends.
+func (g *Generator) Watch(ctx context.Context, w *Watcher, payments bool) {
+	if w.stop != nil {
+		return
+	}
 	ctx, cancel := context.WithCancel(ctx)
 	var watching sync.WaitGroup
-	w, urls := &r.watcher, r.auditor.urls
+	urls := g.auditor.urls
 	w.stop = func() { cancel(); watching.Wait() }
 	watching.Go(func() {
 		for ctx.Err() == nil {
@@ -38,7 +41,7 @@ func (r *Round) watchStalls(ctx context.Context) {
 	})
 	watching.Go(func() { pollHealth(ctx, urls.Gateway, &w.gateway) })
 	watching.Go(func() { pollHealth(ctx, urls.Orders, &w.orders) })
-	if slices.ContainsFunc(r.lanes, func(l *laneRound) bool { return l.settings.Orders.Payment != nil }) {
+	if payments {
 		watching.Go(func() { pollHealth(ctx, urls.Payments, &w.payments) })
 	}
 }
@@ -63,13 +66,17 @@ func pollHealth(ctx context.Context, url string, log *stall.Log) {
 	}
 }
 
-// finish stops the watcher and returns what it saw, the generator's own stalls first: during one
-// of those, every service seems to stall too.
-func (w *watcher) finish() []namedStall {
-	if w.stop == nil {
-		return nil
+// Stop returns once the logs are final.
+func (w *Watcher) Stop() {
+	if w.stop != nil {
+		w.stop()
+		w.stop = nil
 	}
-	w.stop()
+}
+
+// seen returns the stalls so far, the generator's own first: during one of those, every service
+// seems to stall too.
+func (w *Watcher) seen() []namedStall {
 	const why = " stalled for %s (it was suspended, or the machine was overloaded)"
 	return slices.Concat(nameStalls("the load generator"+why, w.generator.All()), nameStalls("gateway"+why, w.gateway.All()),
 		nameStalls("orders"+why, w.orders.All()), nameStalls("payments"+why, w.payments.All()))

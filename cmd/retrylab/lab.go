@@ -21,9 +21,9 @@ import (
 )
 
 type labCmd struct {
-	Scenario      string `default:"lost-response" placeholder:"NAME|FILE" help:"The lesson or scenario file to begin with."`
-	Share         bool   `help:"Listen on the network. Without the presenter's key, printed at start, people can only watch and join as guests."`
-	GuestScenario string `placeholder:"NAME|FILE" help:"What those who join at /join meet (default: 20 orders, with lost requests and replies)."`
+	Scenario      string   `default:"lost-response" placeholder:"NAME|FILE" help:"The lesson or scenario file to begin with."`
+	Share         bool     `help:"Listen on the network. Without the presenter's key, printed at start, people can only watch and join as guests."`
+	GuestScenario []string `sep:"none" placeholder:"NAME|FILE" help:"What those who join at /join meet. Repeat it for more levels (default: three built-in levels)."`
 
 	Listen        address `placeholder:"ADDRESS" help:"The page's address (default: port 18000, on 127.0.0.1 unless shared)."`
 	GatewayListen address `placeholder:"ADDRESS" help:"The gateway's address (default: port 18080, on 127.0.0.1 unless shared)."`
@@ -53,7 +53,7 @@ func (c *labCmd) Run(ctx context.Context, term terminal) error {
 	if err != nil {
 		return exitWith(exitUsage, err)
 	}
-	task, err := room.OpenTask(c.GuestScenario)
+	levels, err := room.OpenLevels(c.GuestScenario)
 	if err != nil {
 		return exitWith(exitUsage, fmt.Errorf("--guest-scenario: %w", err))
 	}
@@ -76,7 +76,7 @@ func (c *labCmd) Run(ctx context.Context, term terminal) error {
 		return err
 	}
 	defer listener.Close()
-	config.Task, config.Address, config.PublicGateway = task, c.address(listener.Addr()), c.PublicGateway.base()
+	config.Levels, config.Address, config.PublicGateway = levels, c.address(listener.Addr()), c.PublicGateway.base()
 	config.System, err = launch.Start(ctx, launch.Options{
 		Data: data, URLs: loadgen.URLs{Gateway: c.Gateway.base(), Orders: c.Orders.base(), Payments: c.Payments.base()}, Payments: true,
 		GatewayListen: cmp.Or(string(c.GatewayListen), host+":18080"), TLSListen: string(c.TLSListen), OTLPListen: string(c.OTLPListen),

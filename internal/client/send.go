@@ -183,7 +183,9 @@ func dial(ctx context.Context, network, address string) (net.Conn, error) {
 		for place, f := range r.claims.Drawn(r.client.to, path) {
 			if action, ok := f.Action.(fault.InDialer); ok {
 				r.client.recorder.Fired(place, f.Kind)
-				trace.SpanFromContext(ctx).SetAttributes(tracing.FaultKind.String(string(f.Kind)))
+				if !r.claims.Concealed {
+					trace.SpanFromContext(ctx).SetAttributes(tracing.FaultKind.String(string(f.Kind)))
+				}
 				return nil, action.Dial(ctx)
 			}
 		}

@@ -26,6 +26,8 @@ type Claims struct {
 	// Auditor may open, read and seal the round, and meets none of its limits. The charges of a
 	// recovery, which are its only POSTs, meet the faults that have no Until.
 	Auditor bool `json:"auditor,omitzero"`
+	// Concealed keeps the faults out of spans and answers, and the lane out of the metrics.
+	Concealed bool `json:"concealed,omitzero"`
 	// Guest is set if the load comes from someone's own client.
 	Guest *Guest `json:"guest,omitempty"`
 	Services

@@ -5,6 +5,8 @@ import (
 	"net/http"
 	"time"
 
+	"go.opentelemetry.io/otel/trace"
+
 	"github.com/retrylab/retrylab/internal/fault"
 	"github.com/retrylab/retrylab/internal/server/serve"
 	"github.com/retrylab/retrylab/internal/shop"
@@ -42,11 +44,17 @@ type faultHost struct{ *Request }
 func (h faultHost) Fired(index int) {
 	kind := h.Claims.Faults[index].Kind
 	h.Tally.Fired(index, kind)
-	h.span.SetAttributes(tracing.FaultKind.String(string(kind)))
+	if !h.Claims.Concealed {
+		h.span.SetAttributes(tracing.FaultKind.String(string(kind)))
+	}
 }
 
 func (h faultHost) Delay(d time.Duration) error {
-	err := h.Queued(h.work, tracing.Delay, func() error { return timing.Sleep(h.work, d) })
+	ctx := h.work
+	if h.Claims.Concealed { // the wait gets no span
+		ctx = trace.ContextWithSpanContext(ctx, tracing.Untraced())
+	}
+	err := h.Queued(ctx, tracing.Delay, func() error { return timing.Sleep(h.work, d) })
 	if err != nil {
 		h.countIfUnfinished()
 	}
@@ -58,6 +66,10 @@ func (h faultHost) Reset() {
 	serve.ConnectionOf(h.HTTP).Reset()
 }
 
-func (faultHost) WriteError(w http.ResponseWriter, status int) {
-	shop.StatusProblem(status, fault.StatusDetail).Answer().Write(w)
+func (h faultHost) WriteError(w http.ResponseWriter, status int) {
+	detail := fault.StatusDetail
+	if h.Claims.Concealed {
+		detail = "please try again"
+	}
+	shop.StatusProblem(status, detail).Answer().Write(w)
 }

@@ -41,8 +41,8 @@ func recordGuest(next http.Handler) http.Handler {
 // beginGuestRecord returns the function to call when the request is over. A POST gets the path that
 // the load generator would have named, so that it meets the same seeded faults.
 func (r *Request) beginGuestRecord(answer *answerCopy) (ended func()) {
-	request := tally.GuestRequest{Lookup: !r.post}
-	request.BeganMs = r.Tally.GuestMs(time.Now())
+	request := tally.GuestRequest{Lookup: !r.post, Arrived: time.Now()}
+	request.BeganMs = r.Tally.GuestMs(request.Arrived)
 	if !r.post {
 		return func() {
 			if answer.whole && answer.OK() {

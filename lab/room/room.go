@@ -8,15 +8,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 	"time"
-	"unicode"
-	"unicode/utf8"
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/retrylab/retrylab/internal/scenario"
 	"github.com/retrylab/retrylab/lab/live"
 	"github.com/retrylab/retrylab/loadgen"
 )
@@ -24,8 +20,6 @@ import (
 const (
 	// MaxGuests is well below the 256 lanes that a service keeps, so the presenter's lanes still fit.
 	MaxGuests = 100
-	// MaxName is in characters.
-	MaxName = 24
 	// Stay is how long a seat and its token last.
 	Stay = 4 * time.Hour
 
@@ -39,25 +33,23 @@ var (
 	ErrGone = errors.New("that guest has left the room")
 )
 
-// NameError is a name that cannot be had.
-type NameError string
-
-func (e NameError) Error() string { return string(e) }
-
 // Room is safe for concurrent use.
 type Room struct {
-	// Task is the scenario that every guest meets, whatever the presenter plays.
-	Task *scenario.Scenario
+	// Levels are what every guest meets in turn, whatever the presenter plays.
+	Levels []Level
 
 	generator *loadgen.Generator
 	joining   sync.Mutex // keeps a name and a seat free while the services are told
-	mu        sync.Mutex
-	seats     []*Seat
+	// watcher runs while there are guests. It is started and stopped under joining.
+	watcher loadgen.Watcher
+
+	mu    sync.Mutex
+	seats []*Seat
 }
 
-// New makes an empty room. task comes from OpenTask.
-func New(generator *loadgen.Generator, task *scenario.Scenario) *Room {
-	return &Room{Task: task, generator: generator}
+// New makes an empty room. levels come from OpenLevels.
+func New(generator *loadgen.Generator, levels []Level) *Room {
+	return &Room{Levels: levels, generator: generator}
 }
 
 // Seats lists the guests in the order in which they came.
@@ -88,34 +80,36 @@ func (r *Room) Find(secret string) *Seat {
 
 // Join seats a new guest.
 func (r *Room) Join(ctx context.Context, name string) (*Seat, error) {
-	name = strings.Join(strings.Fields(name), " ")
+	name = tidySpaces(name)
 	r.joining.Lock()
 	defer r.joining.Unlock()
 	if err := r.checkFree(name); err != nil {
 		return nil, err
 	}
-	guest, err := r.generator.Admit(ctx, r.Task, loadgen.GuestOptions{Stay: Stay, Room: new(r.Allowance())})
+	seat := &Seat{Name: name, ID: rand.Text(), Secret: rand.Text(), Stream: live.NewPlain(), expires: time.Now().Add(Stay)}
+	guest, err := r.admit(ctx, r.Levels[0], seat.expires)
 	if err != nil {
 		return nil, err
 	}
-	seat := &Seat{Name: name, ID: rand.Text(), Secret: rand.Text(), Guest: guest, Stream: live.NewPlain()}
-	seat.standing.Store(new(guest.Unstarted()))
+	seat.begin(r.Levels[0], guest)
+	r.generator.Watch(ctx, &r.watcher, slices.ContainsFunc(r.Levels, func(l Level) bool { return l.Pays() }))
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.seats = append(r.seats, seat)
 	return seat, nil
 }
 
+func (r *Room) admit(ctx context.Context, level Level, expires time.Time) (*loadgen.Guest, error) {
+	return r.generator.Admit(ctx, level.Scenario, loadgen.GuestOptions{Stay: time.Until(expires), Room: new(level.Allowance()), Watcher: &r.watcher})
+}
+
 func (r *Room) checkFree(name string) error {
-	seats, length := r.Seats(), utf8.RuneCountInString(name)
-	switch {
+	switch seats, err := r.Seats(), checkName(name); {
 	case len(seats) >= MaxGuests:
 		return ErrFull
-	case length < 1 || length > MaxName:
-		return NameError(fmt.Sprintf("a name has 1 to %d characters", MaxName))
-	case !utf8.ValidString(name) || strings.ContainsFunc(name, func(c rune) bool { return !unicode.IsPrint(c) }):
-		return NameError("a name may have only characters that can be seen")
-	case slices.ContainsFunc(seats, func(s *Seat) bool { return strings.EqualFold(s.Name, name) }):
+	case err != nil:
+		return err
+	case slices.ContainsFunc(seats, func(s *Seat) bool { return sameName(s.Name, name) }):
 		return NameError("someone in the room has that name already")
 	default:
 		return nil
@@ -125,14 +119,20 @@ func (r *Room) checkFree(name string) error {
 // Refresh brings the guests' standings up to date, and returns the seats that have a new one or
 // have gone. A guest whose ledger cannot be read keeps its last.
 func (r *Room) Refresh(ctx context.Context) ([]*Seat, error) {
-	seats, before := r.Seats(), map[*Seat]*loadgen.Standing{}
+	seats, before := r.Seats(), map[*Seat]*Progress{}
 	var reading errgroup.Group
 	reading.SetLimit(readers)
 	for _, seat := range seats {
-		before[seat] = seat.Standing()
+		before[seat] = seat.Progress()
 		reading.Go(func() error { return seat.refresh(ctx) })
 	}
 	err := reading.Wait()
-	changed := slices.DeleteFunc(seats, func(s *Seat) bool { return s.Standing() == before[s] })
+	if r.joining.TryLock() { // or else someone is joining
+		if len(r.Seats()) == 0 {
+			r.watcher.Stop()
+		}
+		r.joining.Unlock()
+	}
+	changed := slices.DeleteFunc(seats, func(s *Seat) bool { return s.Progress() == before[s] })
 	return append(changed, r.sweep()...), err
 }

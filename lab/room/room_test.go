@@ -4,12 +4,10 @@ import (
 	"slices"
 	"testing"
 	"time"
-
-	"github.com/retrylab/retrylab/loadgen"
 )
 
 func TestARefreshReportsASeatThatHasExpiredOnce(t *testing.T) {
-	seat := &Seat{Secret: "secret", Guest: &loadgen.Guest{Expires: time.Now().Add(-time.Second)}}
+	seat := &Seat{Secret: "secret", expires: time.Now().Add(-time.Second)}
 	r := &Room{seats: []*Seat{seat}}
 	if r.Find(seat.Secret) != nil {
 		t.Error("the seat can still be found")

@@ -17,21 +17,27 @@ const (
 	// settleTime is how long after a guest's last request its ledger is read at every refresh,
 	// and how often from then on.
 	settleTime = 15 * time.Second
+	// quietTime without a request is taken to mean that a client has stopped.
+	quietTime = 6 * time.Second
 )
 
-// ErrTooSoon refuses a guest who has only just started again.
-var ErrTooSoon = errors.New("you started again a moment ago; wait " + restartPause.String() + " between starts")
+// Why a guest cannot start again, or go on to the next level.
+var (
+	ErrTooSoon     = errors.New("you started again a moment ago; wait " + restartPause.String() + " between starts")
+	ErrNotPassed   = errors.New("you have not passed this level yet")
+	ErrNoNextLevel = errors.New("this is the last level")
+)
 
 // Seat is one attendee's place in the room.
 type Seat struct {
 	Name string
 	// ID may be shown to everyone. Secret is the guest's own, and opens its pages.
 	ID, Secret string
-	Guest      *loadgen.Guest
 	// Stream carries the guest's own page.
 	Stream *live.Stream
 
-	standing atomic.Pointer[loadgen.Standing]
+	expires  time.Time
+	progress atomic.Pointer[Progress]
 	removed  atomic.Bool
 
 	mu                            sync.Mutex // held while the services are asked or told
@@ -39,17 +45,33 @@ type Seat struct {
 	activeAt, readAt, restartedAt time.Time
 }
 
-// Standing is that of the last refresh.
-func (s *Seat) Standing() *loadgen.Standing { return s.standing.Load() }
+// Progress is how far a guest has come. Nothing changes it.
+type Progress struct {
+	Level Level
+	// Guest is the round of this level, which has a token of its own.
+	Guest *loadgen.Guest
+	loadgen.Standing
+	// Unsettled means that it will have passed if it sends nothing more.
+	Unsettled bool
+}
 
-// Gone reports a seat that was removed, or whose token has expired.
-func (s *Seat) Gone() bool { return s.removed.Load() || time.Now().After(s.Guest.Expires) }
+// Progress is that of the last refresh.
+func (s *Seat) Progress() *Progress { return s.progress.Load() }
+
+// Gone reports a seat that was removed, or whose time is over.
+func (s *Seat) Gone() bool { return s.removed.Load() || time.Now().After(s.expires) }
+
+func (s *Seat) begin(level Level, guest *loadgen.Guest) {
+	s.requests = 0
+	s.progress.Store(&Progress{Level: level, Guest: guest, Standing: guest.Unstarted()})
+}
 
 // refresh costs one small request for a guest that is idle, as most are most of the time.
 func (s *Seat) refresh(ctx context.Context) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	requests, err := s.Guest.Requests(ctx)
+	p := *s.Progress()
+	requests, err := p.Guest.Requests(ctx)
 	if err != nil {
 		return err
 	}
@@ -59,12 +81,15 @@ func (s *Seat) refresh(ctx context.Context) error {
 	if requests == 0 || (time.Since(s.activeAt) > settleTime && time.Since(s.readAt) < settleTime) {
 		return nil
 	}
-	standing, err := s.Guest.Standing(ctx)
-	if err == nil {
-		s.standing.Store(&standing)
-		s.readAt = time.Now()
+	if p.Standing, err = p.Guest.Standing(ctx); err != nil {
+		return err
 	}
-	return err
+	// A client with orders that cannot be placed may be between two more attempts at them.
+	p.Unsettled = p.Passed && p.Lane.Missing > 0 && time.Since(s.activeAt) < quietTime
+	p.Passed = p.Passed && !p.Unsettled
+	s.progress.Store(&p)
+	s.readAt = time.Now()
+	return nil
 }
 
 // Restart gives the guest an empty ledger and a full allowance, under the same token.
@@ -77,11 +102,36 @@ func (s *Seat) Restart(ctx context.Context) error {
 	case time.Since(s.restartedAt) < restartPause:
 		return ErrTooSoon
 	}
-	if err := s.Guest.Restart(ctx); err != nil {
+	p := s.Progress()
+	if err := p.Guest.Restart(ctx); err != nil {
 		return err
 	}
-	s.requests, s.restartedAt = 0, time.Now()
-	s.standing.Store(new(s.Guest.Unstarted()))
+	s.restartedAt = time.Now()
+	s.begin(p.Level, p.Guest)
+	return nil
+}
+
+// Climb moves a guest that has passed its level on to the next. The old token stops working,
+// since a token carries its level's faults.
+func (r *Room) Climb(ctx context.Context, s *Seat) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	p := s.Progress()
+	switch {
+	case s.Gone():
+		return ErrGone
+	case p.Level.Number == len(r.Levels):
+		return ErrNoNextLevel
+	case !p.Passed:
+		return ErrNotPassed
+	}
+	next := r.Levels[p.Level.Number]
+	guest, err := r.admit(ctx, next, s.expires)
+	if err != nil {
+		return err
+	}
+	s.begin(next, guest)
+	_ = p.Guest.Release(ctx) // if this fails, the old orders go when their token expires
 	return nil
 }
 
@@ -89,7 +139,7 @@ func (s *Seat) Restart(ctx context.Context) error {
 func (s *Seat) Remove(ctx context.Context) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if err := s.Guest.Release(ctx); err != nil {
+	if err := s.Progress().Guest.Release(ctx); err != nil {
 		return err
 	}
 	s.removed.Store(true)

@@ -1,3 +1,4 @@
+import "./busy.js";
 import "./copy.js";
 import "./steps.js";
 import "./follow.js";

@@ -48,6 +48,9 @@ func (m *Metrics) Lane(claims *lane.Claims) *Lane {
 	if claims.Ordinary() {
 		return m.ordinary
 	}
+	if claims.Concealed { // its series are never served
+		return newLane(m.service, laneName{})
+	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	name := laneName{claims.Scenario, claims.Lane}

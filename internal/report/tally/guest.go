@@ -27,11 +27,13 @@ type GuestRecord struct {
 // GuestRequest is an attempt or a lookup.
 type GuestRequest struct {
 	report.GuestAttempt
-	Body   judge.Body `json:"body"`
-	Open   bool       `json:"open,omitzero"`
-	HungUp bool       `json:"hung_up,omitzero"`
-	Lookup bool       `json:"lookup,omitzero"`
-	Found  bool       `json:"found,omitzero"`
+	// Arrived is BeganMs on the wall clock.
+	Arrived time.Time  `json:"arrived"`
+	Body    judge.Body `json:"body"`
+	Open    bool       `json:"open,omitzero"`
+	HungUp  bool       `json:"hung_up,omitzero"`
+	Lookup  bool       `json:"lookup,omitzero"`
+	Found   bool       `json:"found,omitzero"`
 }
 
 // First returns the attempts that a report describes.

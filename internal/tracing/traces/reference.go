@@ -17,11 +17,12 @@ func (s *Store) Reference(reference report.Reference) (Waterfall, bool) {
 	for _, attempt := range reference.FirstAttempts {
 		id, _ := trace.TraceIDFromHex(attempt.TraceID) // no trace has the zero id
 		whole, _ := s.Waterfall(id)
-		rows := subtree(whole.Rows, attempt.SpanID)
-		if len(rows) == 0 {
+		at := slices.IndexFunc(whole.Rows, func(r Row) bool { return r.SpanID.String() == attempt.SpanID })
+		if at < 0 {
 			joined.Incomplete = true
 			continue
 		}
+		rows := Subtree(whole.Rows, at)
 		if len(joined.Rows) == 0 {
 			joined.TraceID, joined.Start = id, whole.Start.Add(rows[0].Offset)
 		}
@@ -39,11 +40,8 @@ func (s *Store) Reference(reference report.Reference) (Waterfall, bool) {
 	return joined, len(joined.Rows) > 0
 }
 
-func subtree(rows []Row, spanID string) []Row {
-	from := slices.IndexFunc(rows, func(r Row) bool { return r.SpanID.String() == spanID })
-	if from < 0 {
-		return nil
-	}
+// Subtree returns the row at an index, and all beneath it.
+func Subtree(rows []Row, from int) []Row {
 	to := from + 1
 	for to < len(rows) && rows[to].Depth > rows[from].Depth {
 		to++
