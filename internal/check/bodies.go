@@ -92,7 +92,8 @@ func (r *bodyReader) readText(path string) (string, error) {
 	}
 	text = markUnique(text)
 	trimmed := strings.TrimSpace(text)
-	looksLikeJSON := strings.HasPrefix(trimmed, "{") || strings.HasPrefix(trimmed, "[")
+	// A form has one line, so a later one that opens an object is JSON below a comment.
+	looksLikeJSON := strings.HasPrefix(trimmed, "{") || strings.HasPrefix(trimmed, "[") || r.contentType == "" && strings.Contains(trimmed, "\n{")
 	switch {
 	case looksLikeJSON && (r.contentType == "" || strings.Contains(r.contentType, "json")):
 		if err := json.Unmarshal([]byte(text), new(jsontext.Value), lenient()); err != nil && !r.mayBeMalformed {

@@ -59,9 +59,14 @@ func TestALostReplyOfTheDependency(t *testing.T) {
 		"its key is passed on": {pay: func(b bank, c *apiCall) bool { return b.charge(c.key) }, verdict: Pass, says: "All 2 attempts of the call had one key"},
 		"a new key for each call": {pay: func(b bank, _ *apiCall) bool { return b.charge(uuid.NewString()) },
 			verdict: Fail, says: "with a new key"},
-		"a new key for each request": {pay: func(b bank, _ *apiCall) bool { key := uuid.NewString(); return b.charge(key) || b.charge(key) },
+		"a new key for each request": {pay: func(b bank, _ *apiCall) bool {
+			key := uuid.NewString()
+			paid := b.charge(key)
+			return paid || b.charge(key)
+		},
 			verdict: Fail, says: "with a new key"},
-		"no key": {pay: func(b bank, _ *apiCall) bool { return b.charge("") }, verdict: Fail, says: "--dependency-key-header"},
+		"one key for every write": {pay: func(b bank, _ *apiCall) bool { return b.charge("constant") }, verdict: Warn, says: "An earlier write gave"},
+		"no key":                  {pay: func(b bank, _ *apiCall) bool { return b.charge("") }, verdict: Fail, says: "--dependency-key-header"},
 		"a commit before the call": {pay: func(b bank, c *apiCall) bool {
 			if !b.charge(c.key) {
 				c.write()
@@ -81,7 +86,7 @@ func TestALostReplyOfTheDependency(t *testing.T) {
 		}, verdict: Fail, says: "POST /charges/*/capture"},
 		"two charges, each with its key": {pay: func(b bank, c *apiCall) bool { return b.charge(c.key+"a") && b.charge(c.key+"b") },
 			verdict: Pass, says: "no more operations than usual"},
-		"two charges with new keys": {pay: func(b bank, _ *apiCall) bool { return b.charge(uuid.NewString()) && b.charge(uuid.NewString()) },
+		"two charges with new keys": {pay: func(b bank, _ *apiCall) bool { return b.charge(uuid.NewString()+"a") && b.charge(uuid.NewString()+"b") },
 			verdict: Fail, says: "3 operations, where a write needs 2"},
 		"a lost charge is cancelled": {pay: func(b bank, _ *apiCall) bool {
 			paid := b.charge(uuid.NewString())

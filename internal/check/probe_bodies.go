@@ -9,15 +9,6 @@ import (
 
 // This file has the probes that send two bodies under one key.
 
-// finishedWrite waits for an endpoint that answers before its work is done, and holds the key until then.
-func (t *trial) finishedWrite(ctx context.Context) (request, answer) {
-	r, first := t.write(ctx)
-	if first.confirmed && first.deferred() {
-		t.resend(ctx, r)
-	}
-	return r, first
-}
-
 func (t *trial) changedBody(ctx context.Context) finding {
 	changed := t.bodies.changed
 	if changed == nil {
@@ -34,6 +25,9 @@ func (t *trial) changedBody(ctx context.Context) finding {
 		return Inconclusive.because("%s", seen)
 	case second.sameID(first) && t.endpoint.method == http.MethodPut:
 		return t.judgeChangedPut(seen, second)
+	case second.sameID(first) && !t.oneID && shows(second, changed, t.bodies.original):
+		return Fail.because("%s That is the first body's id with the second body's values: a reused key "+
+			"changes an earlier write, or seems to. Answer 400, 409 or 422.", seen)
 	case second.sameID(first) && !t.oneID:
 		return Fail.because("%s That is the first body's id: bodies are not compared, so the client is told "+
 			"of a success that it did not ask for. Answer 400, 409 or 422.", seen)

@@ -151,6 +151,9 @@ func judgeResends(call callName, usual, attempts []outgoing) finding {
 		}
 	}
 	switch sent := slices.DeleteFunc(now.Attempts, func(a judge.Attempt) bool { return a.Lookup }); {
+	case len(sent) > 0 && sent[0].Key != "" && slices.ContainsFunc(before.Attempts, func(a judge.Attempt) bool { return a.Key == sent[0].Key }):
+		return Warn.because("An earlier write gave this call the same key, so the dependency does its work only for the first. " +
+			"If each write needs it, make the call's key from the request's own.")
 	case len(sent) == 1:
 		return Pass.because("The call was not repeated within --patience.")
 	case operations(judge.Call{Attempts: sent}) == 1:
@@ -190,7 +193,8 @@ func keyHint(c judge.Call) string {
 	if slices.ContainsFunc(c.Attempts, func(a judge.Attempt) bool { return a.Key != "" }) {
 		return ""
 	}
-	return " If it has a key, name that with --dependency-key-header or --dependency-key-path."
+	return " If it has a key, name that with --dependency-key-header or --dependency-key-path. " +
+		"If it changes nothing, choose the calls to try with --match."
 }
 
 // await reports whether something came true within the patience.

@@ -83,7 +83,7 @@ func (t *trial) hangUpAndRetry(ctx context.Context) finding {
 	case retry.unjudgeable() || !t.newKeyWorks(ctx):
 		return Inconclusive.because("%s.", seen)
 	case t.refusesRepeats && retry.refused():
-		return Inconclusive.because("%s. A plain repeat is refused too, so this does not show whether the key is stuck.", seen)
+		return Warn.because("%s. A plain repeat is refused too, so this does not show whether the key is stuck.", seen)
 	case retry.inProgress():
 		return Fail.because("%s for all of --patience (%s). The key is stuck: finish the work, or free "+
 			"the key, when a client leaves. If it is freed later, raise --patience.", seen, t.patience)

@@ -55,7 +55,7 @@ func (t *trial) otherOperation(ctx context.Context) finding {
 }
 
 func (t *trial) tryScope(ctx context.Context, s scope) finding {
-	r, first := t.write(ctx)
+	r, first := t.finishedWrite(ctx)
 	if !first.confirmed {
 		return t.firstWriteFailed(first)
 	}
@@ -68,7 +68,7 @@ func (t *trial) tryScope(ctx context.Context, s scope) finding {
 		return Pass.because("%s, which is not the first answer.", seen)
 	case !second.refused():
 		return Inconclusive.because("%s.", seen)
-	case t.hasUnique() && t.acceptsKeyWithNewUnique(ctx, s):
+	case t.hasUnique() && t.acceptsNewUnique(ctx, s, false):
 		return Pass.because("%s, but was accepted under a used key with a new {{unique}}.", seen)
 	case t.send(ctx, s.enter(newRequest(r.body))).accepted():
 		return s.refused.verdict.because("%s, %s", seen, s.refused.detail)
@@ -77,17 +77,21 @@ func (t *trial) tryScope(ctx context.Context, s scope) finding {
 	}
 }
 
-func (t *trial) acceptsKeyWithNewUnique(ctx context.Context, s scope) bool {
-	r, first := t.write(ctx)
+// acceptsNewUnique shows whether it was the unique value, and not the key, that was known in the scope.
+func (t *trial) acceptsNewUnique(ctx context.Context, s scope, needsOwnID bool) bool {
+	r, first := t.finishedWrite(ctx)
 	r.unique = newRequest(r.body).unique
 	second := t.sendWhile(ctx, s.enter(r), answer.overloaded)
-	return first.confirmed && second.accepted() && (t.oneID || !second.sameID(first))
+	return first.confirmed && second.accepted() && (!needsOwnID || !second.sameID(first))
 }
 
 // judgeSameID rules out the ways in which a write of its own can have the id of the first.
 func (t *trial) judgeSameID(ctx context.Context, s scope, seen string) finding {
-	spare, ahead := t.write(ctx)
-	r, first := t.write(ctx)
+	if t.hasUnique() && !t.oneID && t.acceptsNewUnique(ctx, s, true) {
+		return Pass.because("%s, as did the first write, but a used key with a new {{unique}} got an id of its own.", seen)
+	}
+	spare, ahead := t.finishedWrite(ctx)
+	r, first := t.finishedWrite(ctx)
 	second := t.sendWhile(ctx, s.enter(r), answer.overloaded)
 	switch {
 	case !ahead.confirmed || !first.confirmed || !second.accepted():

@@ -55,6 +55,18 @@ func idInHeaderOnly(status int, name string) *api {
 	}}
 }
 
+func jobThenResult(slot func(*apiCall) string) *api {
+	return &api{
+		slot: slot,
+		work: func(c *apiCall) reply {
+			return reply{http.StatusAccepted, "", map[string]string{"Location": fmt.Sprint("/jobs/", c.write())}}
+		},
+		replay: func(first reply) reply {
+			return reply{http.StatusOK, "", map[string]string{"Location": first.header["Location"] + "/result"}}
+		},
+	}
+}
+
 func numbersPer(counter func(*apiCall) string) *api {
 	// The other counter starts level with the first, which is the chance to rule out.
 	var level sync.Map
@@ -115,14 +127,7 @@ func TestACorrectEndpointNeverFails(t *testing.T) {
 		"an id in its own header": {api: idInHeaderOnly(http.StatusOK, "X-Order"), flags: func(_ *testing.T, o *Options) { o.IDHeader = "x-order" }},
 		"202 during the work": {api: &api{busy: &reply{http.StatusAccepted, `{"status":"processing"}`, map[string]string{"Location": "/jobs/1"}}},
 			counted: true},
-		"a job, and later its result": {api: &api{
-			work: func(c *apiCall) reply {
-				return reply{http.StatusAccepted, "", map[string]string{"Location": fmt.Sprint("/jobs/", c.write())}}
-			},
-			replay: func(first reply) reply {
-				return reply{http.StatusOK, "", map[string]string{"Location": first.header["Location"] + "/result"}}
-			},
-		}, counted: true},
+		"a job, and later its result":         {api: jobThenResult(nil), counted: true},
 		"numbers for each user and operation": {api: numbersPer(func(c *apiCall) string { return c.user + c.URL.Path }), says: []string{"by chance"}},
 		"an id made from the key": {api: &api{work: func(c *apiCall) reply { return created(int(crc32.ChecksumIEEE([]byte(c.key)))) }},
 			says: []string{"the key is its own there"}},
@@ -148,6 +153,20 @@ func TestACorrectEndpointNeverFails(t *testing.T) {
 		"PUT, with no use for keys": {api: &api{slot: noKeys, work: func(c *apiCall) reply {
 			return reply{status: http.StatusOK, body: fmt.Sprintf(`{"id":%q,"order":%s}`, c.URL.Path, c.body)}
 		}}, flags: method("PUT", "/{{unique}}"), want: withoutOthers(verdicts{}), says: []string{"which a PUT may make"}},
+		"PUT of a resource that users share": {api: func() *api {
+			var ids sync.Map
+			return &api{slot: noKeys, work: func(c *apiCall) reply {
+				id, _ := ids.LoadOrStore(c.URL.Path, c.next("id"))
+				return reply{status: http.StatusOK, body: fmt.Sprintf(`{"id":%d,"order":%s}`, id, c.body)}
+			}}
+		}(), flags: func(_ *testing.T, o *Options) { o.Method, o.URL = "PUT", o.URL+"/{{unique}}" }, says: []string{"a new {{unique}} got an id of its own"}},
+		"no id, and 409 for a duplicate": {api: &api{
+			work:   func(c *apiCall) reply { c.write(); return reply{status: http.StatusNoContent} },
+			replay: func(reply) reply { return reply{status: http.StatusConflict} },
+		}, counted: true, flags: func(_ *testing.T, o *Options) {
+			o.Patience, o.Skip = time.Second, []string{"changed-body", "reordered-json", "concurrent", "stored-refusal"}
+		},
+			want: verdicts{"repeat": Warn, "hang-up": Warn, "other-user": Pass, "changed-body": Skipped, "reordered-json": Skipped, "concurrent": Skipped, "stored-refusal": Skipped}},
 		"PUT of one resource": {api: &api{slot: noKeys, work: func(*apiCall) reply { return reply{status: http.StatusNoContent} }},
 			flags: method("PUT", "/1"), want: withoutOthers(verdicts{"changed-body": Warn})},
 		"DELETE, replayed":      {api: deletesOnce(nil), flags: method("DELETE", "/1"), want: stopsAfter(Pass, Pass)},
@@ -225,6 +244,14 @@ func TestASubtleFlawIsFoundAndNamed(t *testing.T) {
 		"keys are shared by users, under one id": {api: sharedOneID, counted: true, want: verdicts{"other-user": Fail}},
 		"a replay works again, under one id": {api: repeatsWork, counted: true, flags: func(_ *testing.T, o *Options) { o.Skip = []string{"concurrent", "hang-up"} },
 			want: verdicts{"repeat": Fail, "changed-body": Fail, "reordered-json": Fail, "concurrent": Skipped, "hang-up": Skipped}},
+		"keys are shared by users, and the replay is a job's result": {api: jobThenResult(everyUser), want: verdicts{"other-user": Fail}},
+		"a used key overwrites its write": {api: func() *api {
+			var ids sync.Map
+			return &api{slot: noKeys, work: func(c *apiCall) reply {
+				id, _ := ids.LoadOrStore(c.user+c.URL.Path+c.key, c.next("id"))
+				return reply{status: http.StatusOK, body: fmt.Sprintf(`{"id":%d,"order":%s}`, id, c.body)}
+			}}
+		}(), want: verdicts{"changed-body": Fail}, says: []string{"with the second body's values"}},
 		"equal bodies are merged": {api: &api{slot: func(c *apiCall) string { return c.body }},
 			want: stopsAfter(Inconclusive, Fail), says: []string{"gets it once"}},
 		"a replay lacks a header and a field": {api: &api{
@@ -273,6 +300,16 @@ func TestA202ThatLastsAllOfThePatienceIsAStuckKey(t *testing.T) {
 	opts, _ := a.open(t)
 	impatient(t, &opts)
 	wantResult(t, playOnly(t, "hang-up", opts), Fail, "The key is stuck")
+}
+
+func TestADeleteMayLowerTheCount(t *testing.T) {
+	t.Parallel()
+	needPrograms(t, "sh")
+	opts, countCmd := (&api{work: func(c *apiCall) reply { return created(c.write()) }}).open(t)
+	opts.Method, opts.CountCmd = "DELETE", fmt.Sprintf("echo $((100 - $(%s)))", countCmd)
+	if result := playOnly(t, "repeat", opts); result.Verdict != Pass || *result.Effects != 1 {
+		t.Errorf("got %+v", result)
+	}
 }
 
 func TestTwoIDsWithOneEffectAreNoDuplicate(t *testing.T) {

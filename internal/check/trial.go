@@ -54,6 +54,18 @@ func (t *trial) write(ctx context.Context) (request, answer) {
 	return r, t.send(ctx, r)
 }
 
+// finishedWrite is write with the latest answer. An endpoint that answers 202 may hold the key until
+// its work is done, and then give the id of the result.
+func (t *trial) finishedWrite(ctx context.Context) (request, answer) {
+	r, first := t.write(ctx)
+	if first.confirmed && first.deferred() {
+		if latest := t.resend(ctx, r); latest.confirmed && !latest.deferred() {
+			return r, latest
+		}
+	}
+	return r, first
+}
+
 // firstWrite also learns the endpoint's latency, whether it wants its keys in quotes, and where its ids are.
 func (t *trial) firstWrite(ctx context.Context) (request, answer) {
 	e, r := t.endpoint, newRequest(t.bodies.original)
