@@ -125,12 +125,15 @@ func forwards(first, next Step) bool {
 	return passedOn && same && (first.Label == next.Label || next.Lost && next.Kind == ReplyStep)
 }
 
-// attemptsOverlap reports that one attempt went on after the next had begun, so each step must say whose it is.
+// attemptsOverlap reports that the order of the steps does not tell whose each is, as when one
+// attempt goes on after the next has begun.
 func attemptsOverlap(steps []Step) bool {
 	var begun []string
 	for _, step := range steps {
 		switch at := slices.Index(begun, step.attempt); {
 		case step.attempt == "":
+		case at < 0 && len(begun) > 0 && step.Kind != RequestStep: // no arrow announces it
+			return true
 		case at < 0:
 			begun = append(begun, step.attempt)
 		case at < len(begun)-1:

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/retrylab/retrylab/internal/lane"
 	"github.com/retrylab/retrylab/internal/report"
 	"github.com/retrylab/retrylab/internal/view"
 	"github.com/retrylab/retrylab/phase"
@@ -21,18 +22,14 @@ const (
 	thinnestAttempt, tallest = 0.9, 8.0
 )
 
-// attemptsScale is what the lanes share.
-type attemptsScale struct {
-	timeAxis
-	every, rows int // a row is drawn for one customer in so many
-	peak        int // the most attempts that begin in a bin
-}
-
 func drawAttempts(r Round, o Options) figure {
 	scale := scaleAttempts(r)
 	f := figure{Note: "A row is one customer."}
 	if scale.every > 1 {
-		f.Note = "A row is drawn for one customer in " + view.Number(scale.every) + ". The counts are of them all."
+		f.Note = "A row is drawn for one customer in " + view.Number(scale.every) + "; the counts are of all."
+	}
+	if scale.aligned {
+		f.Note += " Time counts from their arrival, and later ones are lower."
 	}
 	if slices.ContainsFunc(r.Records, func(r report.Record) bool { return len(r.Customers) > report.TimedIntents }) {
 		f.Note = "Only the first " + view.Number(report.TimedIntents) + " customers are here. " + f.Note
@@ -42,17 +39,22 @@ func drawAttempts(r Round, o Options) figure {
 	}
 	f.Legend = append(f.Legend, key{Class: "dash idle", Text: "wait before a retry"}, key{Class: "dash deadline", Text: "deadline"})
 	for i, record := range r.Records {
-		lane, customers, c := r.Report.Lanes[i], inRows(timed(record)), new(canvas)
-		scale.draw(c, lane.Settings.Faults)
+		l, customers, c := r.Report.Lanes[i], inRows(timed(record)), new(canvas)
+		if scale.aligned {
+			scale.drawFaultRows(c, customers, l.Settings.Faults)
+		} else {
+			scale.drawFaults(c, l.Settings.Faults)
+		}
+		scale.draw(c)
 		if scale.hasWaves() {
 			scale.drawWaves(c, customers)
 		}
 		for n := 0; n < len(customers); n += scale.every {
 			scale.drawRow(c, &customers[n], n/scale.every, o)
 		}
-		scale.drawDeadline(c, customers, time.Duration(lane.Settings.Client.Deadline))
+		scale.drawDeadline(c, customers, time.Duration(l.Settings.Client.Deadline))
 		captions := countAttempts(customers, o)
-		f.Panels = append(f.Panels, panel{Title: lane.Name, Captions: captions, Plot: c.svg("", describe("Each customer's attempts over time", captions))})
+		f.Panels = append(f.Panels, panel{Title: l.Name, Captions: captions, Plot: c.svg("", describe("Each customer's attempts over time", captions))})
 	}
 	return f
 }
@@ -68,40 +70,6 @@ func inRows(customers []report.Customer) []report.Customer {
 	})
 }
 
-func scaleAttempts(r Round) attemptsScale {
-	end, most := time.Millisecond, 1
-	for _, record := range r.Records {
-		most = max(most, len(timed(record)))
-		for _, customer := range timed(record) {
-			end = max(end, customer.Ended)
-		}
-	}
-	// The axis reaches a deadline that is near. A far one would squeeze all that happened.
-	axis := end
-	for _, lane := range r.Report.Lanes {
-		if deadline := time.Duration(lane.Settings.Client.Deadline); deadline < end*3/2 {
-			axis = max(axis, deadline)
-		}
-	}
-	s := attemptsScale{timeAxis: timeAxis(axis + axis/50), every: (most + maxRows - 1) / maxRows, peak: 1}
-	s.rows = (most + s.every - 1) / s.every
-	for _, record := range r.Records {
-		s.peak = max(s.peak, slices.Max(s.waves(timed(record))))
-	}
-	return s
-}
-
-// waves counts the attempts that begin in each bin.
-func (s attemptsScale) waves(customers []report.Customer) []int {
-	bins := make([]int, waveBins)
-	for _, customer := range customers {
-		for _, attempt := range customer.Attempts {
-			bins[min(max(int(attempt.Began*waveBins/time.Duration(s.timeAxis)), 0), waveBins-1)]++
-		}
-	}
-	return bins
-}
-
 func (s attemptsScale) drawWaves(c *canvas, customers []report.Customer) {
 	const width = (plotRight - plotLeft) / waveBins
 	c.text("heading", plotLeft, 3, "Attempts that begin")
@@ -115,19 +83,23 @@ func (s attemptsScale) drawWaves(c *canvas, customers []report.Customer) {
 	}
 }
 
-// hasWaves is false if the bars would only show how a few attempts fall into the bins.
-func (s attemptsScale) hasWaves() bool { return s.peak > 3 }
-
-// rowsTop leaves a line for the deadline's name.
-func (s attemptsScale) rowsTop() float64 {
-	if s.hasWaves() {
-		return wavesBottom + 6.5
+// drawFaultRows shades the rows of the customers who came during a fault.
+func (s attemptsScale) drawFaultRows(c *canvas, customers []report.Customer, faults []lane.Fault) {
+	y := func(at time.Duration) float64 {
+		return s.rowsTop() + float64(dueBefore(customers, at))/float64(s.every)*s.rowHeight()
 	}
-	return 7
+	for _, w := range windowsOf(faults) {
+		if top, bottom := y(w.from), y(w.until); bottom > top {
+			c.rect("fault-time", 0, top, 100, bottom-top)
+			c.text("fault-name end", 99, top+3, "fault")
+		}
+	}
 }
 
-func (s attemptsScale) rowHeight() float64 {
-	return min((rowsBottom-s.rowsTop())/float64(s.rows), tallest)
+// dueBefore counts the customers who came before a time.
+func dueBefore(customers []report.Customer, at time.Duration) int {
+	count, _ := slices.BinarySearchFunc(customers, at, func(c report.Customer, at time.Duration) int { return cmp.Compare(c.Due, at) })
+	return count
 }
 
 // drawDeadline joins the rows' deadlines, each of which counts from the customer's own start.
@@ -136,8 +108,8 @@ func (s attemptsScale) drawDeadline(c *canvas, customers []report.Customer, dead
 		return
 	}
 	var points []string
-	for n := 0; n < len(customers) && customers[n].Due+deadline <= time.Duration(s.timeAxis); n += s.every {
-		x, y := number(s.x(customers[n].Due+deadline)), s.rowsTop()+float64(n/s.every)*s.rowHeight()
+	for n := 0; n < len(customers) && customers[n].Due+deadline-s.origin(&customers[n]) <= time.Duration(s.timeAxis); n += s.every {
+		x, y := number(s.place(&customers[n], customers[n].Due+deadline)), s.rowsTop()+float64(n/s.every)*s.rowHeight()
 		points = append(points, x+" "+number(y+s.rowHeight()/2))
 		if len(customers) == 1 {
 			points = append(points, x+" "+number(rowsBottom))
@@ -149,7 +121,7 @@ func (s attemptsScale) drawDeadline(c *canvas, customers []report.Customer, dead
 		return
 	}
 	c.path("deadline", "M"+strings.Join(points, " "))
-	x, anchor := s.x(customers[0].Due+deadline), "middle"
+	x, anchor := s.place(&customers[0], customers[0].Due+deadline), "middle"
 	if x > 75 {
 		anchor = "end"
 	} else if x < 25 {
@@ -166,8 +138,8 @@ func (s attemptsScale) drawRow(c *canvas, customer *report.Customer, row int, o 
 		view.Count(len(customer.Attempts), "attempt", "attempts"), customer.Belief, view.Duration(customer.Ended-customer.Due))
 	c.mark("customer", tooltip, o.link(customer.Trace), func() {
 		c.rect("row", 0, top, 100, height)
-		c.line("waiting-time", s.x(customer.Due), middle, s.x(customer.Ended), middle)
-		end := s.x(customer.Ended)
+		c.line("waiting-time", s.place(customer, customer.Due), middle, s.place(customer, customer.Ended), middle)
+		end := s.place(customer, customer.Ended)
 		attempts := slices.SortedFunc(slices.Values(customer.Attempts), func(a, b report.TimedAttempt) int { return cmp.Compare(a.Began, b.Began) })
 		levelOf, levels := stack(attempts)
 		for i, attempt := range attempts {
@@ -175,14 +147,14 @@ func (s attemptsScale) drawRow(c *canvas, customer *report.Customer, row int, o 
 			y, thickness := top+pitch*(float64(levelOf[i])+0.1), pitch*0.8
 			// The longest phase lies beneath the others, and gives a short attempt its colour.
 			longest := slices.Index(attempt.Phases[:], slices.Max(attempt.Phases[:]))
-			from := s.x(attempt.Began)
-			width := max(s.x(attempt.Ended())-from, thinnestAttempt)
+			from := s.place(customer, attempt.Began)
+			width := max(s.place(customer, attempt.Ended())-from, thinnestAttempt)
 			c.rect("attempt phase-"+string(phases[longest]), from, y, width, thickness)
 			end = max(end, from+width)
 			at := attempt.Began
 			for p, took := range attempt.Phases {
-				if width := s.x(at+took) - s.x(at); p != longest && width > 0.2 {
-					c.rect("phase-"+string(phases[p]), s.x(at), y, width, thickness)
+				if width := s.place(customer, at+took) - s.place(customer, at); p != longest && width > 0.2 {
+					c.rect("phase-"+string(phases[p]), s.place(customer, at), y, width, thickness)
 				}
 				at += took
 			}
@@ -247,7 +219,7 @@ func countAttempts(customers []report.Customer, o Options) []key {
 	captions := []key{{Text: view.Count(attempts, "attempt", "attempts")}}
 	for i, p := range phase.Phases() {
 		if timeouts[i] > 0 {
-			captions = append(captions, key{Class: "phase-" + string(p), Text: view.Number(timeouts[i]) + " timed out in " + string(p)})
+			captions = append(captions, key{Class: "phase-" + string(p), Text: view.Count(timeouts[i], string(p)+" timeout", string(p)+" timeouts")})
 		}
 	}
 	for _, belief := range report.AllBeliefs() {

@@ -1,6 +1,7 @@
 package picture
 
 import (
+	"cmp"
 	"math"
 	"strconv"
 	"time"
@@ -18,19 +19,28 @@ func (a timeAxis) x(at time.Duration) float64 {
 	return plotLeft + (plotRight-plotLeft)*min(max(float64(at)/float64(a), 0), 1)
 }
 
-// draw writes the axis, and shades the times of those faults that do not last the whole round.
-func (a timeAxis) draw(c *canvas, faults []lane.Fault) {
+// window is the time of a fault that does not last the whole round.
+type window struct{ from, until time.Duration }
+
+func windowsOf(faults []lane.Fault) (windows []window) {
 	for _, f := range faults {
-		if !f.Enabled || f.Probability == 0 || f.From == 0 && f.Until == 0 || time.Duration(f.From) >= time.Duration(a) {
-			continue
+		if f.Enabled && f.Probability > 0 && (f.From > 0 || f.Until > 0) {
+			windows = append(windows, window{time.Duration(f.From), cmp.Or(time.Duration(f.Until), math.MaxInt64)})
 		}
-		from, to := a.x(time.Duration(f.From)), plotRight
-		if f.Until > 0 {
-			to = a.x(time.Duration(f.Until))
-		}
-		c.rect("fault-time", from, 7, to-from, plotBottom-7)
-		c.text("fault-name end", to-1, 10, "fault")
 	}
+	return windows
+}
+
+func (a timeAxis) drawFaults(c *canvas, faults []lane.Fault) {
+	for _, w := range windowsOf(faults) {
+		if from, to := a.x(w.from), a.x(w.until); to > from {
+			c.rect("fault-time", from, 7, to-from, plotBottom-7)
+			c.text("fault-name end", max(to-1, 18), 10, "fault")
+		}
+	}
+}
+
+func (a timeAxis) draw(c *canvas) {
 	c.line("axis", plotLeft, plotBottom, plotRight, plotBottom)
 	step := time.Duration(roundUp(float64(a) / 5))
 	for at := time.Duration(0); at <= time.Duration(a); at += step {

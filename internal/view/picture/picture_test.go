@@ -118,3 +118,9 @@ func BenchmarkDraw(b *testing.B) {
 		})
 	}
 }
+
+func TestShortPurchasesInALongRoundAllStartAtTheLeft(t *testing.T) {
+	first := `class="attempt phase-server" x="` + number(plotLeft) + `%"`
+	wantCount(t, string(Draw(report.AttemptsPicture, roundOf(2000, "long"), Options{})), first, maxRows)
+	wantCount(t, string(Draw(report.AttemptsPicture, roundOf(100, "short"), Options{})), first, 1)
+}

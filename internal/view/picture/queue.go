@@ -1,7 +1,6 @@
 package picture
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -88,7 +87,8 @@ func drawQueue(r Round, o Options) figure {
 	for i, record := range r.Records {
 		lane, c := r.Report.Lanes[i], new(canvas)
 		c.WriteString(hatching)
-		axis.draw(c, lane.Settings.Faults)
+		axis.drawFaults(c, lane.Settings.Faults)
+		axis.draw(c)
 		for b, band := range bands() {
 			layers, period := band.layers(lane, record.Workload)
 			band.draw(c, axis, layers, period, tops[b])
@@ -123,7 +123,7 @@ func drawColumns(c *canvas, axis timeAxis, customers []report.Customer, o Option
 	const columns = 40
 	width := time.Duration(axis) / columns
 	for from := time.Duration(0); from < time.Duration(axis) && len(customers) > 0; from += width {
-		count, _ := slices.BinarySearchFunc(customers, from+width, func(c report.Customer, at time.Duration) int { return cmp.Compare(c.Due, at) })
+		count := dueBefore(customers, from+width)
 		if customer, link := firstTraced(customers[:count], o); link != "" {
 			c.mark("column", fmt.Sprintf("Customer %s came at %s: %s", view.Number(customer.Number), view.Duration(customer.Due), customer.Belief), link, func() {
 				c.rect("row", axis.x(from), 0, axis.x(from+width)-axis.x(from), plotBottom)
