@@ -96,8 +96,9 @@ func (r Repeat) String() string {
 	if r.NewKey {
 		how = "under another key"
 	}
+	text := fmt.Sprintf("the write of #%d reached the upstream again %s", r.Of, how)
 	if r.InDoubt {
-		return fmt.Sprintf("DUPLICATE? the write of #%d, which had met a failure, reached the upstream again %s", r.Of, how)
+		return "DUPLICATE? " + text
 	}
-	return fmt.Sprintf("the write of #%d reached the upstream again %s", r.Of, how)
+	return text
 }

@@ -1,7 +1,6 @@
 package proxy
 
 import (
-	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -13,14 +12,10 @@ import (
 	"net/http/httptrace"
 	"net/http/httputil"
 	"net/url"
-	"strconv"
 	"sync"
 	"time"
 
-	"github.com/go-json-experiment/json/jsontext"
-
 	"github.com/retrylab/retrylab/internal/server/loopback"
-	"github.com/retrylab/retrylab/internal/server/serve"
 )
 
 const (
@@ -56,7 +51,10 @@ func NewUpstream(rawURL string, allowRemote bool) (*Upstream, error) {
 		dialer.Control = loopback.Only
 	}
 	transport := func() *http.Transport {
-		return &http.Transport{DialContext: dialer.DialContext, TLSHandshakeTimeout: connectLimit, DisableCompression: true, IdleConnTimeout: idleLimit, MaxIdleConnsPerHost: maxIdle}
+		return &http.Transport{
+			DialContext: dialer.DialContext, TLSHandshakeTimeout: connectLimit, ExpectContinueTimeout: time.Second,
+			DisableCompression: true, IdleConnTimeout: idleLimit, MaxIdleConnsPerHost: maxIdle,
+		}
 	}
 	u := &Upstream{url: address, http1: transport(), http1Unpooled: transport(), http2: transport()}
 	u.http1Unpooled.DisableKeepAlives = true
@@ -156,38 +154,3 @@ func (b *buffers) Get() []byte {
 }
 
 func (b *buffers) Put(buffer []byte) { b.pool.Put((*[bufferSize]byte)(buffer)) }
-
-// Reply stands in for an upstream. It answers every request with 200 and that body.
-func Reply(body []byte) http.Handler {
-	contentType := http.DetectContentType(body)
-	if jsontext.Value(body).IsValid() {
-		contentType = "application/json"
-	}
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if _, err := io.Copy(io.Discard, r.Body); err != nil {
-			panic(http.ErrAbortHandler)
-		}
-		w.Header().Set("Content-Type", contentType)
-		w.Header().Set("Content-Length", strconv.Itoa(len(body)))
-		w.WriteHeader(http.StatusOK)
-		_, _ = w.Write(body) // the exchange records a caller that has left
-	})
-}
-
-// CheckListen refuses an address that other machines could reach, and one at which the proxy would
-// be its own upstream. An empty address stands for any free port.
-func CheckListen(address string, next http.Handler) error {
-	host, port, _ := net.SplitHostPort(address)
-	if address != "" && !loopback.Is(host) {
-		return fmt.Errorf("--listen must be a loopback address, such as 127.0.0.1:%s: whoever reaches it can write to the upstream", cmp.Or(port, "9001"))
-	}
-	if u, ok := next.(*Upstream); ok && port != "" && port == u.url.Port() && loopback.Is(u.url.Hostname()) {
-		return errors.New("--listen and --upstream have the same port, so the proxy would call itself")
-	}
-	return nil
-}
-
-// Listen binds an address that CheckListen has accepted.
-func Listen(address string) (net.Listener, error) {
-	return serve.Listen("--listen", cmp.Or(address, "127.0.0.1:0"))
-}

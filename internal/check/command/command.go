@@ -97,6 +97,9 @@ func (c *Check) Run(ctx context.Context) (*Report, error) {
 	if err := c.probe(ctx, calls); err != nil {
 		return nil, err
 	}
+	if c.shared != nil {
+		c.shared.stop() // so that no late request changes a record while it is read
+	}
 	return c.report(calls, notes), nil
 }
 

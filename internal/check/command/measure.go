@@ -143,7 +143,7 @@ func (m *measurement) jitter() string {
 		m.Jitter = new(true)
 		return "yes"
 	case len(m.Waits) > 0:
-		return "cannot be told from these waits"
+		return "cannot be told: the waits are too few or too short, or the machine was too busy"
 	default:
 		return notMeasured
 	}

@@ -36,6 +36,8 @@ type run struct {
 	stop   context.CancelFunc
 	// failure is how the program ended, if it failed by itself.
 	failure, stderr string
+	// stall is the longest that the machine kept a sleeping thread waiting during the run.
+	stall time.Duration
 
 	mu       sync.Mutex
 	requests []*request
@@ -58,7 +60,10 @@ func (c *Check) play(ctx context.Context, r *run) error {
 		defer s.stop()
 	}
 	s.begin(ctx, r)
+	var watching sync.WaitGroup
+	defer watching.Wait()
 	defer r.stop()
+	watching.Go(r.watchStalls)
 	ending, err := c.Program(r.active, s.url)
 	if err != nil {
 		return err
@@ -74,6 +79,12 @@ func (c *Check) play(ctx context.Context, r *run) error {
 		s.finish(rest, func() bool { return true })
 	}
 	return ctx.Err()
+}
+
+func (r *run) watchStalls() {
+	for before := time.Now(); timing.Sleep(r.active, pollEvery) == nil; before = time.Now() {
+		r.stall = max(r.stall, time.Since(before)-pollEvery)
+	}
 }
 
 // idle reports that no request is open. A caller that outlives the command, such as a service,

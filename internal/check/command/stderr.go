@@ -22,7 +22,7 @@ var (
 	// quoted matches what may be a body or a value: anything in brackets or quotes, a query, a URL's password.
 	quoted = regexp.MustCompile(`\{.*|<\w.*|"[^"]*"?|\?\S+|//[^/\s]*@`)
 	// assigned captures what stands before a value that is given a name or a scheme.
-	assigned = regexp.MustCompile(`(?i)(\w=|\b(?:bearer|basic) +|(?:passw|secret|token|key|auth|cookie|signature)[\w-]*'?: *(?:bearer +|basic +)?)\S+`)
+	assigned = regexp.MustCompile(`(?i)(\w=|\b(?:bearer|basic) +|(?:password|secret|token|key|auth|authorization|cookie|signature)'?: *(?:bearer +|basic +)?)\S+`)
 	word     = regexp.MustCompile(`[\w+=-]+`)
 )
 

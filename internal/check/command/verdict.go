@@ -3,6 +3,7 @@ package command
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/retrylab/retrylab/internal/check"
 	"github.com/retrylab/retrylab/internal/check/judge"
@@ -23,7 +24,21 @@ func (c *call) judge() judge.Result {
 			calls = append(calls, judge.Call{Run: 1 + i, Method: first.method, Path: first.url, Attempts: record, Incomplete: r.incomplete() || r.unclear() != ""})
 		}
 	}
-	return judge.Client(calls, judge.Options{StatusConfirms: true})
+	return judge.Client(calls, judge.Options{StatusConfirms: true, Noise: c.noise()})
+}
+
+// noise allows for the three threads that must wake during a wait: the client's twice, and ours.
+func (c *call) noise() time.Duration {
+	var stalls []time.Duration
+	for _, r := range c.runs {
+		if r.probe.name == outage {
+			stalls = append(stalls, r.stall)
+		}
+	}
+	if slices.Sort(stalls); len(stalls) == 0 {
+		return 0
+	}
+	return 3 * stalls[len(stalls)/2]
 }
 
 // unclear says why the record of a run may not be the whole truth about the call.

@@ -51,6 +51,8 @@ type Options struct {
 	StatusConfirms bool
 	// MustResolve fails a client that meets an unknown outcome, and neither retries nor looks.
 	MustResolve bool
+	// Noise is how much the machine may have added to a wait. A smaller difference is not taken for jitter.
+	Noise time.Duration
 }
 
 // Finding is one mistake, with every call that shows it. It has no text of the client's.

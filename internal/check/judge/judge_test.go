@@ -51,6 +51,7 @@ func summary(r Result) string {
 
 func TestEachRuleCatchesAWrongClientAndPassesAnOddOne(t *testing.T) {
 	withID := body(`{"request":"5f0c7a52-9d1e-4b7b-8f43-0a6f1c2d3e4f"}`)
+	withTime := body(`{"at":"2026-01-02T03:04:05.678Z"}`)
 	for name, c := range map[string]struct {
 		call Call
 		want string
@@ -66,6 +67,8 @@ func TestEachRuleCatchesAWrongClientAndPassesAnOddOne(t *testing.T) {
 		"an id in the body":           {post(try(0, 1, 502, key(""), withID), try(200, 201, 201, key(""), withID)), "inconclusive unsafe-resend"},
 		"new key after a 429":         {post(try(0, 1, 429), try(200, 201, 201, key("b"))), ""},
 		"new key after no connection": {post(try(0, 1, 0, end(Unconnected)), try(200, 201, 201, key("b"))), ""},
+		"a 303 after a lost reply":    {post(try(0, 1, 0, end(Broken)), try(200, 201, 303)), ""},
+		"a time in the body":          {post(try(0, 1, 502, key(""), withTime), try(200, 201, 201, key(""), withTime)), "fail unsafe-resend"},
 		"PUT with no key":             {Call{Method: "PUT", Attempts: []Attempt{try(0, 1, 502, key("")), try(200, 201, 200, key(""))}}, ""},
 
 		"changed body":           {post(try(0, 1, 502), try(200, 201, 201, body(`{"amount":2}`))), "fail changed-retry"},
@@ -139,11 +142,13 @@ func TestSomeMistakesShowOnlyAcrossCallsOrRuns(t *testing.T) {
 		calls []Call
 		want  string
 	}{
-		"the same waits":        {runs(every(200, 4, 503), every(203, 4, 503)), "warn no-jitter"},
-		"other waits":           {runs(every(200, 4, 503), every(260, 4, 503)), ""},
-		"too few waits to tell": {runs(every(200, 2, 503), every(200, 2, 503)), ""},
-		"an id of every run":    {runs(keyless, keyless), "fail unsafe-resend"},
-		"one key for two calls": {[]Call{post(try(0, 1, 201)), other}, "fail changed-retry"},
+		"the same waits":            {runs(every(200, 4, 503), every(203, 4, 503)), "warn no-jitter"},
+		"other waits":               {runs(every(200, 4, 503), every(260, 4, 503)), ""},
+		"one run on a busy machine": {runs(every(200, 3, 503), every(201, 3, 503), every(290, 3, 503), every(203, 3, 503), every(200, 3, 503)), "warn no-jitter"},
+		"a hedger that comes early": {runs([]Attempt{try(0, 800, 0), try(500, 501, 201)}, []Attempt{try(0, 1, 429, wait2s), try(2, 3, 201)}), "fail early-retry"},
+		"too few waits to tell":     {runs(every(200, 2, 503), every(200, 2, 503)), ""},
+		"an id of every run":        {runs(keyless, keyless), "fail unsafe-resend"},
+		"one key for two calls":     {[]Call{post(try(0, 1, 201)), other}, "fail changed-retry"},
 	} {
 		if got := summary(Client(c.calls, Options{})); got != c.want {
 			t.Errorf("%s: %q, want %q", name, got, c.want)

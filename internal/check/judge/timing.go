@@ -168,7 +168,7 @@ func (j *judgement) checkJitter(calls []Call) {
 			continue
 		}
 		most, half := all[runs-1-runs/5], all[runs/2]
-		compared, same, varies = compared+runs-1, same && most-all[0] <= prompt, varies || half-all[0] > prompt
+		compared, same, varies = compared+runs-1, same && most-all[0] <= prompt, varies || half-all[0] > prompt+j.Noise
 	}
 	if j.tested[NoJitter] = compared >= enough && (same || varies); compared < enough || !same {
 		return
