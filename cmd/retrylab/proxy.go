@@ -53,7 +53,7 @@ func (c *proxyCmd) Run(ctx context.Context, term terminal) error {
 	lines := &requestLines{out: term.out, asJSON: c.JSON}
 	p := &proxy.Proxy{
 		Next: upstream, Keys: keys, Tracer: tracing.Provider().Tracer(proxy.TracerName), Log: log,
-		Treat: proxy.Draw(faults, c.Match, c.Seed), Handled: proxy.NewRepeats().Note, Done: lines.print,
+		Treat: proxy.Draw(faults, c.Match, c.Seed), Repeats: proxy.NewRepeats(), Done: lines.print,
 	}
 	err = p.Serve(ctx, listener)
 	fmt.Fprintln(term.err, lines.summary())

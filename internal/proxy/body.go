@@ -8,13 +8,19 @@ import (
 	"sync"
 )
 
-// maxBody is the most of a request's body that is kept in memory.
-const maxBody = 1 << 20
+const (
+	// maxBody is the most of a request's body that is kept in memory.
+	maxBody = 1 << 20
+	// cheapBody is the most that is kept with no sign that it will be needed. A copy of more would
+	// cost several times as much as forwarding it.
+	cheapBody = 4 << 10
+)
 
 // bodyCopy keeps a request's body, or only a checksum of a long one, as it streams past.
 type bodyCopy struct {
 	source io.Reader
 	ahead  bool
+	limit  int64 // of content; set before the first read
 
 	mu      sync.Mutex // the transport may still be reading after its round trip
 	content []byte
@@ -35,7 +41,7 @@ func (c *checksum) add(p []byte) {
 }
 
 func (b *bodyCopy) attach(r *http.Request) {
-	if b.ended = r.ContentLength == 0; !b.ended {
+	if b.limit, b.ended = cheapBody, r.ContentLength == 0; !b.ended {
 		b.source, r.Body = r.Body, io.NopCloser(b) // the server closes its own
 	}
 }
@@ -45,7 +51,7 @@ func (b *bodyCopy) Read(p []byte) (int, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.sum.add(p[:n])
-	if b.ended = b.ended || err == io.EOF; b.sum.length <= maxBody {
+	if b.ended = b.ended || err == io.EOF; b.sum.length <= b.limit {
 		b.content = append(b.content, p[:n]...)
 	} else {
 		b.content = nil
@@ -58,7 +64,7 @@ func (b *bodyCopy) readAhead(r *http.Request) {
 	if b.source == nil || b.ahead {
 		return
 	}
-	b.ahead = true
+	b.ahead, b.limit = true, maxBody
 	read, err := io.ReadAll(io.LimitReader(b, maxBody+1))
 	if err != nil {
 		panic(http.ErrAbortHandler) // the caller left, or its framing is broken
@@ -69,7 +75,7 @@ func (b *bodyCopy) readAhead(r *http.Request) {
 func (b *bodyCopy) bytes() (content []byte, whole bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	return b.content, b.ended && b.sum.length <= maxBody
+	return b.content, b.ended && b.sum.length <= b.limit
 }
 
 func (b *bodyCopy) checksum() (sum checksum, whole bool) {

@@ -35,7 +35,7 @@ type Exchange struct {
 	// Status is the caller's, or 0 if none was sent. Bytes counts the body that went with it.
 	Status int
 	Bytes  int64
-	// Repeat is set by Repeats.Note.
+	// Repeat is nil but for a write that reached the upstream again.
 	Repeat *Repeat
 	// TraceID is empty unless the caller sent one or spans are exported.
 	TraceID string

@@ -20,18 +20,18 @@ import (
 )
 
 // Proxy passes each request to Next, through the faults that Treat chooses. Only Next is required.
-// The three functions are called in turn for a request, and at once for different requests.
+// Treat and Done are called in turn for a request, and at once for different requests.
 type Proxy struct {
 	Next http.Handler
 	Keys Keys
 	// ReadAhead reads the start of every body before Treat. Without it, a body is streamed.
 	ReadAhead bool
-	Tracer    trace.Tracer
-	Log       *slog.Logger
+	// Repeats, if set, finds the writes that reach the upstream again.
+	Repeats *Repeats
+	Tracer  trace.Tracer
+	Log     *slog.Logger
 
 	Treat func(*Exchange, *http.Request) Treatment
-	// Handled is called when Next has returned. A fault may go on holding the answer back.
-	Handled func(*Exchange)
 	// Done is called when the caller has its answer, or will never get one.
 	Done func(*Exchange)
 
@@ -108,6 +108,8 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 
 	if p.ReadAhead {
 		e.body.readAhead(r)
+	} else if p.Keys.Path != "" || (p.Repeats != nil && p.Repeats.needsBody(e)) {
+		e.body.limit = maxBody
 	}
 	var t Treatment
 	if p.Treat != nil {
@@ -130,8 +132,8 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 
 func (p *Proxy) handle(next http.Handler, e *Exchange) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		if p.Handled != nil {
-			defer p.Handled(e)
+		if p.Repeats != nil {
+			defer p.Repeats.note(e) // now, since a fault may hold the answer back until after the retry
 		}
 		next.ServeHTTP(w, r)
 	}

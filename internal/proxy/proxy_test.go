@@ -56,7 +56,7 @@ func start(t *testing.T, handler http.HandlerFunc, p *Proxy) *rig {
 	if p.Next == nil {
 		p.Next = must(NewUpstream(upstream.URL, false))
 	}
-	p.Handled, p.Done = NewRepeats().Note, func(e *Exchange) { g.done <- e }
+	p.Repeats, p.Done = NewRepeats(), func(e *Exchange) { g.done <- e }
 	listener := must(Listen(""))
 	ctx, cancel := context.WithCancel(t.Context())
 	var serving sync.WaitGroup
@@ -247,6 +247,7 @@ func TestAWriteThatArrivesAgainIsNoticedUnlessItKeepsItsKey(t *testing.T) {
 		"another key":          {Keys{}, write{"/lost", "a", "1"}, write{"/lost", "a", "2"}, &Repeat{1, true, true}},
 		"after a success":      {Keys{}, write{"/", "a", "1"}, write{"/", "a", "2"}, &Repeat{1, false, true}},
 		"spelled anew":         {Keys{}, write{"/lost", `{"a":1,"b":2}`, ""}, write{"/lost", `{"b":2, "a":1}`, ""}, &Repeat{1, true, false}},
+		"long, spelled anew":   {Keys{}, write{"/lost", `["` + long[:2*cheapBody] + `"]`, ""}, write{"/lost", `[ "` + long[:2*cheapBody] + `"]`, ""}, &Repeat{1, true, false}},
 		"too long to keep":     {Keys{}, write{"/", long, ""}, write{"/", long, ""}, &Repeat{1, false, false}},
 		"another body key":     {Keys{Path: "o.k"}, write{"/", `{"o":{"k":"1"}}`, ""}, write{"/", `{"o":{"k":"2"}}`, ""}, &Repeat{1, false, true}},
 		"the same body key":    {Keys{Path: "k"}, write{"/", "a=1&k=1", ""}, write{"/", "a=1&k=1", ""}, nil},
@@ -257,6 +258,13 @@ func TestAWriteThatArrivesAgainIsNoticedUnlessItKeepsItsKey(t *testing.T) {
 		"the first is refused": {Keys{}, write{"/refuse", "a", ""}, write{"/refuse", "a", ""}, nil},
 	} {
 		p := faults(1, "/lost", "{kind: reset}")
+		draw := p.Treat
+		p.Treat = func(e *Exchange, r *http.Request) Treatment {
+			if e.N > 1 {
+				return Treatment{}
+			}
+			return draw(e, r)
+		}
 		p.Keys = c.keys
 		var refused atomic.Bool
 		g := start(t, func(w http.ResponseWriter, r *http.Request) {

@@ -60,14 +60,21 @@ func NewRepeats() *Repeats {
 	return &Repeats{writes: writes, troubled: troubled}
 }
 
-// Note is a Proxy's Handled. It sets the exchange's Repeat.
-func (r *Repeats) Note(e *Exchange) {
+func targetOf(e *Exchange) target {
+	to := target{method: e.Method}
+	to.url.add([]byte(e.url.RequestURI()))
+	return to
+}
+
+func (r *Repeats) needsBody(e *Exchange) bool { return r.isTroubled(targetOf(e), arrival{at: e.Began}) }
+
+// note sets the Repeat of an exchange that the upstream has dealt with.
+func (r *Repeats) note(e *Exchange) {
 	sum, whole := e.body.checksum()
 	if refused := e.UpstreamStatus/100 == 4; !e.unsafeToRepeat() || !e.Forwarded || !whole || refused {
 		return
 	}
-	to := target{method: e.Method}
-	to.url.add([]byte(e.url.RequestURI()))
+	to := targetOf(e)
 	now := arrival{e.N, e.Key(), e.Began, len(e.Faults) > 0 || e.UpstreamStatus == 0 || e.UpstreamStatus >= http.StatusInternalServerError}
 	spellings := []write{{target: to, bytes: sum}}
 	if r.isTroubled(to, now) || e.keys.Path != "" {

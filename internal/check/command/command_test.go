@@ -233,7 +233,7 @@ func TestAHedgeIsNotTakenForATimeout(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if m := report.Calls[0]; verdicts(report) != "pass, pass, pass" || m.Timeout != nil || m.HedgeAfter == nil || *m.HedgeAfter < 500 {
+	if m := report.Calls[0]; verdicts(report) != "pass, pass, pass" || m.Timeout != nil || m.HedgeAfter == nil || *m.HedgeAfter < 500 || laneIn(t, m).Settings.Client.Hedge == nil {
 		t.Errorf("%s\n%v", verdicts(report), m.Summary)
 	}
 }

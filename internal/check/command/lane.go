@@ -57,6 +57,8 @@ func laneOf(c *call, m Call, name string) string {
 	}
 	if len(m.RetriesOn) > 0 {
 		line("retry-on: [%s]", strings.Join(m.RetriesOn, ", "))
+	} else if attempts > 1 {
+		line("retry-on: [%s]", lane.Unsent) // the list cannot be empty, and no probe meets this
 	}
 	samples := c.waitsIn(outage)
 	if len(samples) == 0 {
