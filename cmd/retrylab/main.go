@@ -20,7 +20,7 @@ type cli struct {
 	Run       runCmd       `cmd:"" help:"Play one round of a lesson or a scenario file, and print the audit."`
 	Tune      tuneCmd      `cmd:"" help:"Search for the retry policy that meets a goal, and prove it on real sockets."`
 	Scenarios scenariosCmd `cmd:"" help:"List the lessons, or print one as YAML to copy and edit."`
-	Check     checkCmd     `cmd:"" help:"Test whether a POST endpoint is safe to retry. Makes real writes."`
+	Check     checkCmd     `cmd:"" help:"Test whether an endpoint is safe to retry, or a client retries safely. Makes real writes."`
 	Proxy     proxyCmd     `cmd:"" help:"Put faults in front of any HTTP service, and watch its callers retry."`
 	Token     tokenCmd     `cmd:"" help:"Print a bearer token for a tenant."`
 	Gateway   gatewayCmd   `cmd:"" help:"Run the gateway alone."`
