@@ -54,6 +54,7 @@ services:
       - --listen=0.0.0.0:18000
       - --otlp-listen=0.0.0.0:4318
       - --gateway=http://gateway:18080
+      - --gateway-tls=https://gateway:18443
       - --orders=http://orders:18081
       - --payments=http://payments:18082
       - --public-url=http://${SHARE_IP:-localhost}:${PAGE_PORT:-18000}
@@ -139,12 +140,12 @@ services:
       JAEGER_KEEP: ${JAEGER_KEEP:-10m}
       # Badger's buffers are large and cannot be configured, and the default would double them.
       GOGC: "20"
-      GOMEMLIMIT: 340MiB
+      GOMEMLIMIT: 512MiB
       # Jaeger would otherwise store a trace of every search.
       OTEL_TRACES_SAMPLER: always_off
     volumes: ["./collector:/etc/retrylab:ro,z", "traces:/tmp"]
     ports: ["${SHARE_IP:-127.0.0.1}:${JAEGER_PORT:-16686}:16686"]
-    mem_limit: ${JAEGER_MEMORY:-400m}
+    mem_limit: ${JAEGER_MEMORY:-1g}
     healthcheck:
       <<: *health
       test: [CMD, wget, -Y, "off", -q, -O, /dev/null, "http://127.0.0.1:16686/api/v3/services"]

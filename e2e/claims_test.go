@@ -49,7 +49,7 @@ func checkClaims(t *testing.T, source string, ended outcome, lanes map[string][]
 func checkTable(t *testing.T, lanes, rows []string, all map[string]facts) int {
 	t.Helper()
 	// The oracle has each of these only once it has seen one, which another table's lanes may have.
-	sometimes := regexp.MustCompile(`^(client|gateway|orders)( timeouts[: ]|'s new connections)|^(calls to|wasted work at) |^409 |^429 or 503$|` +
+	sometimes := regexp.MustCompile(`^(client|gateway|orders)( timeouts[: ]|'s new connections)|^(calls to|wasted work at) |^202 |^409 |^429 or 503$|` +
 		`^(a final refusal|an error, effect unknown|crashes|refused by a full queue|lookups|faults fired|recovery's calls)$`)
 	section, caller := "", ""
 	for _, row := range rows {
@@ -93,7 +93,9 @@ func checkSentences(t *testing.T, lines []string, all map[string]facts) int {
 		{"duplicates", `(order is a duplicate|orders are duplicates)`},
 		{"unknown with some", `customers? ha(s|ve) an order but no confirmation \((an orphan|orphans)\)`},
 		{"failed with some", `customers? (was|were) told that it failed, but ha(s|ve) an order \((an orphan|orphans)\)`},
-		{"lost orders", `customers? got a confirmation for an order that is not theirs \(lost\)`},
+		{"given another's order", `customers? (was|were) given someone else's order`},
+		{"lost after a 202", `customers? (was|were) told that the order was accepted, but ha(s|ve) none \(lost\)`},
+		{"lost otherwise", `customers? got a confirmation for an order that is not theirs \(lost\)`},
 		{"double charges", `charges? (was|were) for a customer who had already paid`},
 		{"orders with no charge", `orders? ha(s|ve) no charge`},
 		{"charged, not marked paid", `orders? (was|were) charged, but (is|are) not marked as paid`},
@@ -131,7 +133,9 @@ func checkWarnings(t *testing.T, source, block string, lanes map[string][]*purch
 			_, settings, _ := strings.Cut(source, "name: "+never[1]+"\n")
 			settings, _, _ = strings.Cut(settings, "name: ")
 			fired := slices.ContainsFunc(lanes[never[1]], func(p *purchase) bool {
-				return len(p.find(func(s *span) bool { return s.attr("fault.kind") == never[2] })) > 0
+				return len(p.find(func(s *span) bool {
+					return s.attr("fault.kind") == never[2] || never[2] == "drop-packets" && s.number("quic.packets_lost") > 0
+				})) > 0
 			})
 			if fired && strings.Count(settings, "kind: "+never[2]) < 2 { // spans do not tell two faults of a kind apart
 				t.Errorf("the spans refute the warning %q", warning)
@@ -288,6 +292,12 @@ func (p *purchase) noteHolds(note string, s *span) (holds, known bool) {
 		return near(m[1], n, n), true
 	case is(`(\d+) hidden resends?`):
 		return has("retrylab.hidden_resends", m[1]), true
+	case is(`(\d+) packets? lost`):
+		return has("quic.packets_lost", m[1]), true
+	case is(`read the answer to (.+)`):
+		return has("retrylab.answer_to", m[1]), true
+	case is(`was given (O\d+) of purchase (\d+)`):
+		return p.wrongOrder() && p.attr("order.id") == m[1] && p.owner == m[2], true
 	case is(`fault: (.+)`):
 		return has("fault.kind", m[1]), true
 	case is(`(confirmed|failed|unknown)(?:: (.+))?`):
@@ -303,7 +313,8 @@ func (p *purchase) noteHolds(note string, s *span) (holds, known bool) {
 		"reused": has("connection.reused", "true"), "TCP ACKed": p.acked(s), "canceled": s.attr("cancel.cause") != "",
 		"◄ failed here": s.failed(), "as Retry-After asked": has("backoff.retry_after", "true"), "as before": p.repeats(s),
 		"✗ orphan": !p.confirmed() && len(p.orders) > 0, "✗ duplicate": len(p.orders) > 1, "✗ double-charge": p.charges() > 1,
-		"✗ lost": p.lost(), "the confirmed order is not theirs": p.lost(),
+		"✗ lost": p.lost(), "the confirmed order is not theirs": p.lost() && !p.accepted(),
+		"accepted but never committed": p.lost() && p.accepted(), "✗ wrong-order": p.wrongOrder(),
 	}[note]
 	return holds, known
 }

@@ -28,7 +28,7 @@ func TestEveryLessonJudgesTheExamplesRightly(t *testing.T) {
 					return retrylab(t, append([]string{"run", lesson, "--"}, example(name)...)...)
 				}
 				correct := run("correct")
-				if slices.Contains([]string{"cancel-is-not-rollback", "crash-window"}, lesson) {
+				if slices.Contains([]string{"cancel-is-not-rollback", "crash-window", "accepted-not-committed"}, lesson) {
 					wantText(t, correct.stderr, "a guest cannot play")
 					return
 				}

@@ -69,6 +69,10 @@ func remedies(lesson string) map[string]string {
 		"stale-connection":       {"long-idle": "short-idle"},
 		"hidden-resend":          {"go-default": "one-send"},
 		"protocols":              {"http1": "http2"},
+		"accepted-not-committed": {"answer-first": "commit-first"},
+		"pool-too-large":         {"large-pool": "small-pool"},
+		"dirty-connection":       {"keeps-it": "closes-it"},
+		"retransmit-or-retry":    {"retry-new-key": "retry-same-key"},
 	}[lesson]
 }
 

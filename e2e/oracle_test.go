@@ -22,6 +22,7 @@ import (
 type purchase struct {
 	*span
 	orders []storedOrder
+	owner  string // the intent whose order it was told of
 }
 
 type storedOrder struct {
@@ -81,6 +82,11 @@ func playForOracle(t *testing.T, source string) (outcome, map[string][]*purchase
 			t.Fatalf("no span created the order %v", row)
 		}
 		p.orders = append(p.orders, storedOrder{row[0], row[2], charges[row[0]]})
+		for _, told := range lanes[p.lane] {
+			if told.attr("order.id") == row[0] {
+				told.owner = row[1]
+			}
+		}
 	}
 	return ended, lanes
 }
@@ -130,7 +136,18 @@ func (s *span) failed() bool  { return s.Status().Code() == ptrace.StatusCodeErr
 
 func (p *purchase) confirmed() bool { return p.attr("retrylab.belief") == "confirmed" }
 
+// accepted reports a confirmation that named no order.
+func (p *purchase) accepted() bool { return p.confirmed() && p.attr("order.id") == "" }
+
+// wrongOrder reports a confirmation that came as the answer to another purchase.
+func (p *purchase) wrongOrder() bool {
+	return p.owner != "" && p.owner != p.attr("retrylab.intent") && len(p.find(func(s *span) bool { return s.attr("retrylab.answer_to") != "" })) > 0
+}
+
 func (p *purchase) lost() bool {
+	if p.accepted() || p.wrongOrder() {
+		return len(p.orders) == 0
+	}
 	return p.confirmed() && !slices.ContainsFunc(p.orders, func(o storedOrder) bool { return o.id == p.attr("order.id") })
 }
 
@@ -196,9 +213,16 @@ func (f facts) addPurchase(p *purchase) {
 	} {
 		f.count(label, p.attr("retry.stop") == stop)
 	}
-	f.count("served", p.confirmed() && orders == 1 && !p.lost())
+	f.count("served", p.confirmed() && orders == 1 && !p.lost() && !p.wrongOrder())
 	f.count("orphans", !p.confirmed() && orders > 0)
 	f.count("lost orders", p.lost())
+	f.count("lost after a 202", p.lost() && p.accepted())
+	f.count("lost otherwise", p.lost() && !p.accepted())
+	f.count("given another's order", p.wrongOrder())
+	f.exact["crashes"] += float64(len(p.find(func(s *span) bool { return s.Name() == "background" && s.attr("fault.kind") == "crash" })))
+	for _, s := range p.find(func(s *span) bool { return s.Name() == "background" }) {
+		f.count("refused by a full queue", s.attr("problem.code") == "overloaded")
+	}
 	f.exact["orders"] += float64(orders)
 	f.exact["duplicates"] += float64(max(orders-1, 0))
 	f.exact["charges"] += float64(p.charges())
@@ -217,6 +241,9 @@ func (f facts) addRequest(s *span) {
 	// A span names only the last fault that acted on it, and a dial can outlive its attempt's span.
 	f.count("faults fired", s.attr("fault.kind") != "")
 	f.above["faults fired"] += 4
+	if s.attr("quic.packets_lost") != "" { // packets are also lost between attempts
+		f.above["faults fired"] = math.Inf(1)
+	}
 	if s.arrived() {
 		f.count("calls to "+strings.Replace(s.service, "gateway", "the gateway", 1), post && !recovery)
 		f.count("crashes", s.attr("fault.kind") == "crash")
@@ -241,9 +268,15 @@ func (f facts) addRequest(s *span) {
 	if whole := s.attr("error.type") == status; caller != "client" || !post || !whole {
 		return
 	}
+	if s.attr("retrylab.answer_to") != "" && status == "409" { // its code is in another trace
+		f.above["409 key-reused"]++
+		f.above["409 in-progress"]++
+		return
+	}
 	refused := func(code string) bool {
 		return status == "409" && len(s.find(func(c *span) bool { return c.service == "gateway" && c.attr("problem.code") == code })) > 0
 	}
+	f.count("202 accepted", status == "202")
 	f.count("409 key-reused", refused("key-reused"))
 	f.count("409 in-progress", refused("in-progress"))
 	f.count("429 or 503", status == "429" || status == "503")

@@ -78,8 +78,10 @@ func randomScenario(t *rapid.T, crashes, tight bool) string {
 
 func randomLane(t *rapid.T, tight bool) string {
 	clientKey, paymentKey, expect := "per-intent", "derived", promises
+	transports, answer := []string{"retrylab", "go-default"}, "after-commit"
 	if pick(t, "sound", "sound", "flawed") == "flawed" { // so that there is harm to report
 		clientKey, paymentKey, expect = pick(t, "per-attempt", "content-hash", "none"), pick(t, "derived", "per-attempt"), "created == orders"
+		transports, answer = append(transports, "keep-after-timeout"), pick(t, "after-commit", "after-commit", "before-commit")
 	}
 	services, payment := []string{"gateway", "orders"}, "none"
 	if rapid.Bool().Draw(t, "pays") {
@@ -89,18 +91,18 @@ func randomLane(t *rapid.T, tight bool) string {
 	faults := rapid.SliceOfN(rapid.Custom(func(t *rapid.T) string { return randomFault(t, services) }), 1, 4).Draw(t, "faults")
 	return fmt.Sprintf(`    client: {%s, key: %s, reconcile: %s, transport: %s}
     gateway: {%s, on-cancel: %s}
-    orders: {work: %s, on-cancel: %s, in-flight: %s, unique-reference: %s, %s, payment: %s}
+    orders: {answer: %s, work: %s, on-cancel: %s, in-flight: %s, unique-reference: %s, %s, payment: %s}
     faults: [%s]
     expect: [%s]
 `,
-		randomPolicy(t, tight), clientKey, pick(t, "false", "true"), pick(t, "retrylab", "go-default"),
+		randomPolicy(t, tight, "http3"), clientKey, pick(t, "false", "true"), pick(t, transports...),
 		randomPolicy(t, tight), pick(t, "abandon", "finish"),
-		pick(t, "none", "30ms", "{p50: 30ms, p99: 300ms}"), pick(t, "abandon", "finish"), pick(t, "wait", "reject"), pick(t, "false", "true"),
+		answer, pick(t, "none", "30ms", "{p50: 30ms, p99: 300ms}"), pick(t, "abandon", "finish"), pick(t, "wait", "reject"), pick(t, "false", "true"),
 		pick(t, "workers: unlimited", "workers: 2, queue: 2", "workers: 4"), payment,
 		strings.Join(faults, ", "), expect)
 }
 
-func randomPolicy(t *rapid.T, tight bool) string {
+func randomPolicy(t *rapid.T, tight bool, otherProtocols ...string) string {
 	deadlines, timeouts := []string{"2500ms", "1200ms"}, []string{"600ms", "1s"}
 	if tight {
 		deadlines, timeouts = []string{"1500ms", "600ms", "150ms"}, []string{"200ms", "50ms", "5ms"}
@@ -111,7 +113,7 @@ func randomPolicy(t *rapid.T, tight bool) string {
 		pick(t, "server", "attempt", "body-read", "body-idle", "pool-wait", "connect"), pick(t, timeouts...),
 		pick(t, "none", "constant", "exponential", "full-jitter", "equal-jitter", "decorrelated-jitter"),
 		pick(t, "transient", "everything", "[timeout, reset, 503]"), pick(t, "ignore", "honor"), pick(t, "true", "false"),
-		pick(t, "http1", "http2"), pick(t, "100", "2"),
+		pick(t, append(otherProtocols, "http1", "http2")...), pick(t, "100", "2"),
 		pick(t, "budget: none", "budget: {tokens: 5}", "breaker: {open-for: 100ms}"))
 }
 
@@ -119,5 +121,5 @@ func randomFault(t *rapid.T, services []string) string {
 	return fmt.Sprintf("{at: %s, probability: %s, kind: %s}", pick(t, services...), pick(t, "0.3", "0.6"), pick(t,
 		"drop-response", "reset", "cut-body", "drop-request", "drip, every: 2ms", "delay, for: {p50: 40ms, p99: 400ms}",
 		"status, status: 503", "status, status: 429, retry-after: 1s", "status, status: 500", "status, status: 503, handled: true",
-		"stall-connect", "refuse-connect", "stale-connection, after: 10ms"))
+		"drop-packets", "stall-connect", "refuse-connect", "stale-connection, after: 10ms"))
 }

@@ -36,7 +36,7 @@ func (p joinPage) Intro() template.HTML { return web.StoryOf(p.Plan()).Lead }
 // Faults describes those that a guest meets.
 func (p joinPage) Faults() (all []string) {
 	for _, f := range p.Lanes[0].Settings.Faults {
-		if f.Enabled && !f.InDialer() {
+		if f.Enabled && !f.InCaller() {
 			all = append(all, view.DescribeFault(f))
 		}
 	}

@@ -45,6 +45,7 @@ func shares() map[report.Name]share {
 		"unpaid":              counted(func(i *loadgen.Intent) int { return i.Unpaid }),
 		"orphans":             where(func(i *loadgen.Intent) bool { return slices.Contains(i.Findings(), report.Orphan) }),
 		"lost":                where(func(i *loadgen.Intent) bool { return slices.Contains(i.Findings(), report.Lost) }),
+		"wrong_orders":        where(func(i *loadgen.Intent) bool { return i.OrderOf != 0 }),
 		"replayed":            spans(func(r traces.Row) bool { return r.Service == shop.Orders && r.Name == tracing.ReplayOrder }),
 	}
 	for _, belief := range report.AllBeliefs() {

@@ -106,6 +106,8 @@ func findingCount(finding report.Finding, intent *Intent) (report.Name, int) {
 		return "double_charges", intent.Charges - 1
 	case report.Orphan:
 		return "orphans", 1
+	case report.WrongOrder:
+		return "wrong_orders", 1
 	default:
 		return "lost", 1
 	}
@@ -118,6 +120,12 @@ func (l *laneRound) traceFinding(ctx context.Context, intent *Intent, finding re
 	_, span := l.tracer.Start(trace.ContextWithSpanContext(ctx, *intent.span), tracing.Audit, trace.WithAttributes(
 		tracing.Finding.String(string(finding)), tracing.AuditOrders.StringSlice(ids),
 		tracing.Scenario.String(l.scenario.Name), tracing.Lane.String(l.name)))
+	switch {
+	case finding == report.WrongOrder:
+		span.SetAttributes(tracing.AuditDetail.String(fmt.Sprintf("was given %s of purchase %d", intent.ConfirmedID, intent.OrderOf)))
+	case finding == report.Lost && intent.accepted:
+		span.SetAttributes(tracing.AuditDetail.String("accepted but never committed"))
+	}
 	span.End()
 }
 

@@ -52,9 +52,9 @@ func (l *laneRound) place(ctx context.Context, a arrival, intent *Intent) {
 	if span.IsRecording() {
 		intent.span = new(span.SpanContext())
 		span.SetAttributes(tracing.Belief.String(string(intent.Belief)), tracing.Stop.String(string(result.Stop)))
-		if result.Confirmed() {
+		if intent.ConfirmedID != 0 {
 			span.SetAttributes(tracing.OrderID.String(intent.ConfirmedID.String()))
-		} else if ctx.Err() == nil {
+		} else if !result.Confirmed() && ctx.Err() == nil {
 			span.SetStatus(codes.Error, result.Err.Error())
 		}
 	}
@@ -118,6 +118,10 @@ func (c *customer) build(n int) (key []string, body []byte) {
 
 // accept takes the order from a 2xx answer. A client that reads no body has only Location to go by.
 func (c *customer) accept(answer shop.Answer) error {
+	if answer.Accepted() {
+		c.intent.accepted = true
+		return nil
+	}
 	if !c.settings.Client.ReadBody {
 		return c.intent.ConfirmedID.UnmarshalText([]byte(path.Base(answer.Location)))
 	}

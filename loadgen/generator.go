@@ -15,6 +15,7 @@ package loadgen
 import (
 	"context"
 	"crypto/rand"
+	"crypto/tls"
 	"fmt"
 	"net/http"
 	"sync/atomic"
@@ -30,7 +31,7 @@ import (
 )
 
 // URLs says where the services are. Payments may be empty if no lane takes payments.
-type URLs struct{ Gateway, Orders, Payments string }
+type URLs struct{ Gateway, GatewayTLS, Orders, Payments string }
 
 func (u URLs) of(service shop.Service) string {
 	switch service {
@@ -46,6 +47,9 @@ func (u URLs) of(service shop.Service) string {
 // Generator plays rounds against one set of services. Its lanes' pools, budgets and breakers,
 // and the services' own for those lanes, outlive rounds.
 type Generator struct {
+	// Trust has the certificate of the gateway's TLS port. Set it before the first round.
+	Trust *tls.Config
+
 	signer  *lane.Signer
 	tracing *export.Tracing
 	tracer  trace.Tracer

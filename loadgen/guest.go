@@ -20,6 +20,9 @@ func CheckGuest(s *scenario.Scenario) error {
 	if slices.ContainsFunc(first.Settings.Faults, func(f lane.Fault) bool { return f.Kind == fault.Crash && f.Enabled }) {
 		return fmt.Errorf("a guest cannot play %s: its first lane, %s, has a crash, which stops the order service for everyone; remove that fault, or choose another scenario", s.Name, first.Name)
 	}
+	if first.Settings.Orders.Answer == lane.BeforeCommit {
+		return fmt.Errorf("a guest cannot play %s: in its first lane, %s, the service answers before it commits, so no client could tell a lost order; remove orders.answer, or choose another scenario", s.Name, first.Name)
+	}
 	work := first.Settings.Orders.Work.Quantile(0.5)
 	for _, deadline := range []lane.Limit{first.Settings.Orders.Deadline, first.Settings.Gateway.Deadline} {
 		if deadline > 0 && work >= time.Duration(deadline) {
@@ -88,9 +91,9 @@ func (g *Generator) Admit(ctx context.Context, s *scenario.Scenario, options Gue
 func (l *laneRound) switchOffDialFaults() {
 	l.settings.Faults = slices.Clone(l.settings.Faults)
 	for i, f := range l.settings.Faults {
-		if f.Enabled && f.InDialer() {
+		if f.Enabled && f.InCaller() {
 			l.settings.Faults[i].Enabled = false
-			l.warn("the %s fault at %s is switched off: guests do not meet the faults that act in retrylab's own dialer", f.Kind, f.At)
+			l.warn("the %s fault at %s is switched off: guests do not meet the faults that act in retrylab's own client", f.Kind, f.At)
 		}
 	}
 	l.claims.Faults = l.settings.Faults

@@ -45,7 +45,7 @@ func countIfNoOrder(lane *report.Lane, intent *Intent) {
 func (l *laneRound) joinOrders(ctx context.Context, lane *report.Lane, unpaid func(shop.OrderID) bool) (map[int][]string, error) {
 	ids := map[int][]string{}
 	var rows shop.Ledger
-	unexpected := 0
+	unexpected, misinformed := 0, l.misinformed()
 	err := l.auditor.eachOrder(ctx, l.auditorToken, func(order shop.Order) {
 		rows.Orders++
 		rows.TotalCents += order.AmountCents
@@ -53,6 +53,11 @@ func (l *laneRound) joinOrders(ctx context.Context, lane *report.Lane, unpaid fu
 		if intent == nil || !l.askedFor(intent, order.Draft) {
 			unexpected++
 			return
+		}
+		for _, other := range misinformed[order.ID] {
+			if other != intent {
+				other.OrderOf = intent.Number
+			}
 		}
 		intent.Orders++
 		intent.inLedger = intent.inLedger || (order.ID == intent.ConfirmedID && !intent.wrongContents)
@@ -83,6 +88,17 @@ func (l *laneRound) joinOrders(ctx context.Context, lane *report.Lane, unpaid fu
 	}
 	l.checkUnexpected(unexpected, "orders")
 	return ids, nil
+}
+
+// misinformed has the intents that were told of an order which they had not asked for, by its id.
+func (l *laneRound) misinformed() map[shop.OrderID][]*Intent {
+	byID := map[shop.OrderID][]*Intent{}
+	for i := range l.intents {
+		if intent := &l.intents[i]; intent.wrongContents {
+			byID[intent.ConfirmedID] = append(byID[intent.ConfirmedID], intent)
+		}
+	}
+	return byID
 }
 
 // joinCharges returns the orders that have a charge.

@@ -124,8 +124,13 @@ func (l *laneRound) prepare(expires time.Time) {
 	l.prepareTenant(expires)
 	l.signAuditor()
 	settings := l.settings.Client
-	l.client = l.gateway.Client(l.claims.LaneID, settings.Policy,
-		client.Options{Via: settings.Via, Resends: settings.Transport == lane.TransportGoDefault, SkipBody: !settings.ReadBody}, l.recorder)
+	l.client = l.gateway.Client(l.claims.LaneID, settings.Policy, client.Options{
+		Via: settings.Via, Secure: l.secureGateway(), Faults: l.settings.Faults, Transport: settings.Transport, SkipBody: !settings.ReadBody,
+	}, l.recorder)
+}
+
+func (g *Generator) secureGateway() client.Secure {
+	return client.Secure{URL: g.auditor.urls.GatewayTLS, Trust: g.Trust}
 }
 
 // openServices tells the services of the round: the gateway last, since it lets the load in.
@@ -150,6 +155,11 @@ func (l *laneRound) open(ctx context.Context) error {
 	defer cancel()
 	if err := l.reachProxy(ctx); err != nil {
 		return err
+	}
+	if l.settings.Client.Protocol == lane.HTTP3 {
+		if err := l.secureGateway().Reach(ctx); err != nil {
+			return fmt.Errorf("lane %s cannot use HTTP/3: %w. Lanes without `protocol: http3` do not need it", l.name, err)
+		}
 	}
 	if err := l.client.Warm(ctx); err != nil {
 		return fmt.Errorf("warming the pool of lane %s: %w", l.name, err)

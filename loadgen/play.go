@@ -40,6 +40,7 @@ func (l *laneRound) play(ctx context.Context, arrived func()) {
 	arrived()
 	defer time.AfterFunc(l.drainTimeout(), func() { cancel(errOverdue) }).Stop()
 	inFlight.Wait()
+	l.client.Finish(ctx)
 	l.interrupted = len(l.intents) < count || ctx.Err() != nil
 	if errors.Is(context.Cause(ctx), errOverdue) {
 		l.warn("intents that had not ended %s after the last arrival were canceled; give the client a deadline", l.drainTimeout())

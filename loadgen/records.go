@@ -24,7 +24,7 @@ func (i *Intent) record() report.Customer {
 	return report.Customer{
 		Number: i.Number, Trace: i.TraceID(), Due: i.due, Ended: i.due + i.Latency, Attempts: i.timed,
 		Belief: i.Belief, Orders: i.Orders, Charges: i.Charges, Unpaid: i.Unpaid,
-		Lost: slices.Contains(i.Findings(), report.Lost), Undecided: i.Undecided(),
+		Lost: slices.Contains(i.Findings(), report.Lost), WrongOrder: i.OrderOf != 0, Undecided: i.Undecided(),
 	}
 }
 

@@ -81,11 +81,14 @@ func interest(across []*Intent, afterFaults bool) (score int) {
 		if f.found || f.pending {
 			wrong++
 		}
-		if f.timedOut != [4]bool{} || retried || !intent.inLedger {
+		if f.timedOut != [4]bool{} || retried || !intent.inLedger && !intent.accepted {
 			score += 200
 		}
 		if retried && intent.inLedger {
 			score += 100
+		}
+		if intent.OrderOf != 0 { // the timeout that led to it shows nothing wrong
+			score += 500
 		}
 		score -= intent.Attempts
 	}

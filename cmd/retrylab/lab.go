@@ -27,7 +27,7 @@ type labCmd struct {
 
 	Listen        address `placeholder:"ADDRESS" help:"The page's address (default: port 18000, on 127.0.0.1 unless shared)."`
 	GatewayListen address `placeholder:"ADDRESS" help:"The gateway's address (default: port 18080, on 127.0.0.1 unless shared)."`
-	TLSListen     address `name:"tls-listen" default:"127.0.0.1:18443" placeholder:"ADDRESS" help:"The gateway's address for HTTPS; empty is off (default: ${default})."`
+	TLSListen     address `name:"tls-listen" default:"127.0.0.1:18443" placeholder:"ADDRESS" help:"The gateway's address for HTTPS and HTTP/3; empty is off (default: ${default})."`
 	OTLPListen    address `name:"otlp-listen" placeholder:"ADDRESS" help:"Where the lab takes spans (default: a free port)."`
 	dataFlag
 
@@ -36,14 +36,18 @@ type labCmd struct {
 	Jaeger        baseURL `placeholder:"URL" help:"Link to this Jaeger."`
 	Grafana       baseURL `placeholder:"URL" help:"Link to this Grafana."`
 
-	Gateway  baseURL `placeholder:"URL" help:"With --orders and --payments: use running services, and start none."`
-	Orders   baseURL `placeholder:"URL" help:"A running order service."`
-	Payments baseURL `placeholder:"URL" help:"A running payment service."`
+	Gateway    baseURL `placeholder:"URL" help:"With --orders and --payments: use running services, and start none."`
+	GatewayTLS baseURL `name:"gateway-tls" placeholder:"URL" help:"The running gateway's https address, for lanes that speak HTTP/3."`
+	Orders     baseURL `placeholder:"URL" help:"A running order service."`
+	Payments   baseURL `placeholder:"URL" help:"A running payment service."`
 }
 
 func (c *labCmd) Validate() error {
 	if (c.Gateway == "") != (c.Orders == "") || (c.Gateway == "") != (c.Payments == "") {
 		return errors.New("give all of --gateway, --orders and --payments, or none")
+	}
+	if c.GatewayTLS != "" && (c.Gateway == "" || !strings.HasPrefix(string(c.GatewayTLS), "https://")) {
+		return errors.New("--gateway-tls is the https address of the gateway that --gateway names, such as https://127.0.0.1:18443")
 	}
 	return nil
 }
@@ -78,7 +82,7 @@ func (c *labCmd) Run(ctx context.Context, term terminal) error {
 	defer listener.Close()
 	config.Levels, config.Address, config.PublicGateway = levels, c.address(listener.Addr()), c.PublicGateway.base()
 	config.System, err = launch.Start(ctx, launch.Options{
-		Data: data, URLs: loadgen.URLs{Gateway: c.Gateway.base(), Orders: c.Orders.base(), Payments: c.Payments.base()}, Payments: true,
+		Data: data, URLs: loadgen.URLs{Gateway: c.Gateway.base(), GatewayTLS: c.GatewayTLS.base(), Orders: c.Orders.base(), Payments: c.Payments.base()}, Payments: true,
 		GatewayListen: cmp.Or(string(c.GatewayListen), host+":18080"), TLSListen: string(c.TLSListen), OTLPListen: string(c.OTLPListen),
 		Stderr: term.err, Log: config.Log,
 	})

@@ -11,6 +11,7 @@ import (
 	"github.com/retrylab/retrylab/internal/junit"
 	"github.com/retrylab/retrylab/internal/lane"
 	"github.com/retrylab/retrylab/internal/launch"
+	"github.com/retrylab/retrylab/internal/launch/stack"
 	"github.com/retrylab/retrylab/internal/report"
 	"github.com/retrylab/retrylab/internal/scenario"
 	"github.com/retrylab/retrylab/internal/tracing/traces"
@@ -69,6 +70,9 @@ func (c *runCmd) Run(ctx context.Context, term terminal) error {
 	}
 	defer results.close()
 	options := launch.Options{GatewayListen: string(c.GatewayListen), Payments: s.Pays(), Stderr: term.err, Log: term.log()}
+	if s.UsesHTTP3() && len(c.Command) == 0 {
+		options.TLSListen = stack.AnyPort
+	}
 	var writer *traces.Writer
 	if spans != nil {
 		writer = traces.NewWriter(spans)

@@ -53,7 +53,7 @@ func (c *ordersCmd) Run(ctx context.Context, term terminal) error {
 		if err != nil {
 			return nil, nil, err
 		}
-		return orders.New(orders.Config{Process: p, Records: db, PaymentsURL: string(c.Payments), Stores: map[lane.Idempotency]orders.Store{
+		return orders.New(orders.Config{Process: p, Records: db, PaymentsURL: string(c.Payments), AcceptFirst: flawed.AcceptFirst, Stores: map[lane.Idempotency]orders.Store{
 			lane.Atomic:          db,
 			lane.NoIdempotency:   flawed.None(db),
 			lane.CheckThenInsert: flawed.CheckThenInsert(db),

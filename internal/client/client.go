@@ -4,19 +4,14 @@ package client
 
 import (
 	"context"
-	"net/http"
-	"strings"
-	"sync"
 	"time"
 
 	"go.opentelemetry.io/otel/trace"
 
-	"github.com/retrylab/retrylab/internal/client/flawed"
 	"github.com/retrylab/retrylab/internal/lane"
 	"github.com/retrylab/retrylab/internal/report/metrics"
 	"github.com/retrylab/retrylab/internal/report/tally"
 	"github.com/retrylab/retrylab/internal/shop"
-	"github.com/retrylab/retrylab/internal/tracing"
 	"github.com/retrylab/retrylab/phase"
 	"github.com/retrylab/retrylab/retry"
 )
@@ -26,6 +21,7 @@ import (
 type Upstream struct {
 	to       shop.Service
 	url      string
+	provider trace.TracerProvider
 	pools    *lane.Cache[poolSettings, *pool]
 	budgets  *lane.Cache[lane.Budget, *retry.Budget]
 	breakers *lane.Cache[lane.Breaker, *retry.Breaker]
@@ -34,11 +30,12 @@ type Upstream struct {
 // New prepares to call the service at url.
 func New(to shop.Service, url string, provider trace.TracerProvider) *Upstream {
 	return &Upstream{
-		to:  to,
-		url: url,
+		to:       to,
+		url:      url,
+		provider: provider,
 		pools: lane.NewCache(
 			func(s poolSettings) *pool { return newPool(s, provider) },
-			func(p *pool) { p.phases.CloseIdleConnections() }),
+			(*pool).close),
 		budgets: lane.NewCache(func(b lane.Budget) *retry.Budget { return retry.NewBudget(b.Tokens, b.Refill) }, nil),
 		breakers: lane.NewCache(func(b lane.Breaker) *retry.Breaker {
 			return retry.NewBreaker(retry.BreakerConfig{FailureRatio: b.FailureRatio, Window: time.Duration(b.Window), OpenFor: time.Duration(b.OpenFor)})
@@ -53,8 +50,12 @@ func (u *Upstream) Close() { u.pools.Close() }
 type Options struct {
 	// Via is the URL of a proxy to call in place of the service.
 	Via string
-	// Resends lets the HTTP library resend by itself.
-	Resends bool
+	// Secure is called in place of the service over HTTP/3.
+	Secure Secure
+	// Faults are the lane's, of which some may act in its sockets.
+	Faults []lane.Fault
+	// Transport may name a flawed HTTP library.
+	Transport lane.Transport
 	// SkipBody takes a 2xx status for a whole answer.
 	SkipBody bool
 }
@@ -72,10 +73,6 @@ type Client struct {
 
 // Client applies a policy, and counts its attempts with recorder.
 func (u *Upstream) Client(laneID string, policy lane.Policy, options Options, recorder *tally.Recorder) *Client {
-	url := u.url
-	if options.Via != "" {
-		url = options.Via
-	}
 	t := policy.Timeouts
 	c := &Client{
 		to: u.to, policy: policy, options: options, recorder: recorder,
@@ -84,7 +81,7 @@ func (u *Upstream) Client(laneID string, policy lane.Policy, options Options, re
 			Server: time.Duration(t.Server), BodyRead: time.Duration(t.BodyRead), BodyIdle: time.Duration(t.BodyIdle),
 		},
 		retries: Retries(policy),
-		pool:    u.pools.For(laneID, &poolSettings{Pool: policy.Pool, protocol: policy.Protocol, url: strings.TrimSuffix(url, "/"), resends: options.Resends}),
+		pool:    u.poolFor(laneID, policy, options),
 	}
 	c.retries.Budget, c.retries.Breaker = u.budgets.For(laneID, policy.Budget), u.breakers.For(laneID, policy.Breaker)
 	recorder.Metrics.Watch(metrics.Hop, c.readGauges)
@@ -119,6 +116,13 @@ func (c *Client) Warm(ctx context.Context) error {
 	return err
 }
 
+// Finish is called once the round's calls have ended.
+func (c *Client) Finish(ctx context.Context) {
+	if c.pool.keeping != nil {
+		c.pool.keeping.Drain(ctx)
+	}
+}
+
 func (c *Client) readGauges(g metrics.Gauges) {
 	stats := c.pool.phases.Stats()
 	const connections, help = "pool_connections", "Connections in the lane's pool."
@@ -132,37 +136,4 @@ func (c *Client) readGauges(g metrics.Gauges) {
 	if breaker := c.retries.Breaker; breaker != nil {
 		g.Flag("breaker_open", "1 while the breaker refuses attempts.", breaker.Open())
 	}
-}
-
-type poolSettings struct {
-	lane.Pool
-	protocol lane.Protocol
-	url      string
-	resends  bool
-}
-
-type pool struct {
-	poolSettings
-	phases    *phase.Transport
-	transport http.RoundTripper
-
-	warming sync.Mutex
-	warm    bool
-}
-
-func newPool(settings poolSettings, provider trace.TracerProvider) *pool {
-	config := phase.Config{
-		PoolSize: settings.Size, PoolIdle: time.Duration(settings.Idle), NoReuse: !settings.Reuse,
-		HTTP2: settings.protocol == lane.HTTP2, Dial: dial, TracerProvider: provider,
-	}
-	config.Wrap = func(base *http.Transport) http.RoundTripper {
-		base.Proxy = nil               // a proxy from the environment would be part of every result
-		base.DisableCompression = true // no service compresses
-		if settings.resends {
-			return flawed.Resending(base)
-		}
-		return base
-	}
-	phases := phase.NewTransport(config)
-	return &pool{poolSettings: settings, phases: phases, transport: tracing.Client(provider, annotating(phases))}
 }

@@ -196,7 +196,7 @@ func TestALookupHasADrawOfItsOwn(t *testing.T) {
 }
 
 func TestAHiddenResendLeavesDoubtAndItsConnectionIsCountedAsInTheSpans(t *testing.T) {
-	f := start(t, attempts(1), client.Options{Resends: true}, ok, reset, refuse(shop.InvalidOrder))
+	f := start(t, attempts(1), client.Options{Transport: lane.TransportGoDefault}, ok, reset, refuse(shop.InvalidOrder))
 	f.Post(t.Context(), f.order(1))
 	result := f.Post(t.Context(), f.order(2))
 	equal(t, "arrivals", f.arrivals.Load(), 3)

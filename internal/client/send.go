@@ -16,6 +16,7 @@ import (
 
 	"github.com/retrylab/retrylab/internal/client/flawed"
 	"github.com/retrylab/retrylab/internal/fault"
+	"github.com/retrylab/retrylab/internal/lane"
 	"github.com/retrylab/retrylab/internal/server/serve"
 	"github.com/retrylab/retrylab/internal/shop"
 	"github.com/retrylab/retrylab/internal/tracing"
@@ -54,7 +55,10 @@ func (c *Client) send(ctx context.Context, r *request) Attempt {
 		call.BeforeSend = func(header http.Header) { r.propagate(ctx, header) }
 	}
 	attemptCtx := phase.WithCall(context.WithValue(ctx, requestKey{}, r), call)
-	if c.options.Resends {
+	if r.claims != nil && c.pool.inSocket != nil {
+		c.pool.sender.Store(&sender{r.claims, c.recorder})
+	}
+	if c.options.Transport == lane.TransportGoDefault {
 		attemptCtx = r.sends.Count(attemptCtx)
 	}
 	began := r.began
@@ -151,7 +155,7 @@ func annotating(next http.RoundTripper) http.RoundTripper {
 		}
 		response, err := next.RoundTrip(out)
 		if err == nil && r.post != nil {
-			if head := shop.AnswerOf(response, nil); head.OK() {
+			if head := shop.AnswerOf(response, nil); head.OK() && !head.Accepted() {
 				r.span.SetAttributes(tracing.Outcome.String(string(head.Outcome())))
 			}
 		}

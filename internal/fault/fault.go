@@ -4,6 +4,7 @@ package fault
 
 import (
 	"context"
+	"net"
 	"net/http"
 	"time"
 )
@@ -22,6 +23,7 @@ func All() []Descriptor {
 		stallConnect(),
 		refuseConnect(),
 		staleConnection(),
+		dropPackets(),
 		crash(),
 	}
 }
@@ -75,7 +77,7 @@ type Offer struct {
 }
 
 // Action is a comparable struct of a fault's own keys, with their JSON names. It is also one of
-// Delaying, OnRequest, InDialer, InWork and AtCommit.
+// Delaying, OnRequest, InDialer, InSocket, InWork and AtCommit.
 type Action interface {
 	// Describe gives the words that follow the kind's name, and any further remarks.
 	Describe() (keys string, remarks []string)
@@ -94,6 +96,11 @@ type (
 	// InDialer fails a new connection, in the caller's process.
 	InDialer interface {
 		Dial(ctx context.Context) error
+	}
+	// InSocket acts on the datagrams of a UDP socket, in the caller's process. drawn says whether it
+	// acts on the next one.
+	InSocket interface {
+		Wrap(socket net.Conn, drawn func() bool) net.Conn
 	}
 	// InWork changes how long a service's work takes.
 	InWork interface {

@@ -164,7 +164,7 @@ func TestADialIsRefusedOrStalls(t *testing.T) {
 func TestEveryDescriptorActsSomewhereAndHasAKeyForEachField(t *testing.T) {
 	for _, d := range fault.All() {
 		switch d.Action.(type) {
-		case fault.Delaying, fault.OnRequest, fault.InDialer, fault.InWork, fault.AtCommit:
+		case fault.Delaying, fault.OnRequest, fault.InDialer, fault.InSocket, fault.InWork, fault.AtCommit:
 		default:
 			t.Errorf("%s acts nowhere", d.Kind)
 		}

@@ -35,6 +35,15 @@ func (f Fault) InDialer() bool {
 	return ok
 }
 
+// InSocket reports a fault that acts on datagrams, in the caller's process.
+func (f Fault) InSocket() bool {
+	_, ok := f.Action.(fault.InSocket)
+	return ok
+}
+
+// InCaller reports a fault that only retrylab's own client can meet.
+func (f Fault) InCaller() bool { return f.InDialer() || f.InSocket() }
+
 // ActiveAt reports whether the fault can act at that time into the round.
 func (f Fault) ActiveAt(elapsed time.Duration) bool {
 	elapsed = max(elapsed, 0)

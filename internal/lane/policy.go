@@ -93,6 +93,7 @@ type Protocol string
 const (
 	HTTP1 Protocol = "http1"
 	HTTP2 Protocol = "http2"
+	HTTP3 Protocol = "http3" // from the client to the gateway only
 )
 
 func defaultPolicy(deadline time.Duration) Policy {

@@ -45,6 +45,7 @@ type Orders struct {
 	Deadline        Limit       `json:"deadline" yaml:"deadline"`
 	Idempotency     Idempotency `json:"idempotency" yaml:"idempotency"`
 	InFlight        InFlight    `json:"in_flight" yaml:"in-flight"`
+	Answer          Answer      `json:"answer" yaml:"answer"`
 	KeyTTL          Duration    `json:"key_ttl" yaml:"key-ttl"`
 	UniqueReference bool        `json:"unique_reference" yaml:"unique-reference"`
 	Work            Latency     `json:"work" yaml:"work"`
@@ -79,12 +80,13 @@ const (
 	KeyDerived     Key = "derived" // from the order; payments only
 )
 
-// Transport says whether the client's HTTP library may resend by itself.
+// Transport names the client's HTTP library. All but the first have a flaw.
 type Transport string
 
 const (
 	TransportRetrylab  Transport = "retrylab"
-	TransportGoDefault Transport = "go-default"
+	TransportGoDefault Transport = "go-default"         // resends by itself
+	TransportKeeping   Transport = "keep-after-timeout" // reuses a connection that has an answer unread
 )
 
 // OnCancel says what a service does when its caller hangs up.
@@ -113,6 +115,14 @@ const (
 	Reject InFlight = "reject"
 )
 
+// Answer says when the order service answers.
+type Answer string
+
+const (
+	AfterCommit  Answer = "after-commit"
+	BeforeCommit Answer = "before-commit"
+)
+
 // Defaults are the settings of a lane that sets nothing, and of every ordinary token.
 func Defaults() Settings {
 	return Settings{
@@ -120,7 +130,7 @@ func Defaults() Settings {
 		Services: Services{
 			Gateway: Gateway{Policy: defaultPolicy(5 * time.Second), OnCancel: Abandon},
 			Orders: Orders{
-				Deadline: Limit(4 * time.Second), Idempotency: Atomic, InFlight: Wait, KeyTTL: Duration(shop.KeyTTL),
+				Deadline: Limit(4 * time.Second), Idempotency: Atomic, InFlight: Wait, Answer: AfterCommit, KeyTTL: Duration(shop.KeyTTL),
 				Workers: Unlimited, Queue: Unlimited, OnCancel: Abandon,
 			},
 			Payments: Payments{OnCancel: Abandon},

@@ -90,14 +90,17 @@ func (sys *System) start(ctx context.Context, options Options) (err error) {
 			return err
 		}
 		sys.undo = append(sys.undo, sys.Stack.Stop)
-		sys.URLs = loadgen.URLs{Gateway: sys.Stack.Gateway, Orders: sys.Stack.Orders, Payments: sys.Stack.Payments}
+		sys.URLs = loadgen.URLs{Gateway: sys.Stack.Gateway, GatewayTLS: sys.Stack.GatewayTLS, Orders: sys.Stack.Orders, Payments: sys.Stack.Payments}
 	}
 	if sys.Tracing, err = export.Start(ctx, export.Options{Service: shop.Loadgen, OTLP: receiver, Log: options.Log}); err != nil {
 		return err
 	}
 	sys.Generator = loadgen.New(sys.URLs, sys.Signer, sys.Tracing)
 	sys.undo = append(sys.undo, sys.Generator.Close, func() { StopTracing(sys.Tracing) })
-	return nil
+	if sys.URLs.GatewayTLS != "" {
+		sys.Generator.Trust, err = options.Data.Trust()
+	}
+	return err
 }
 
 // StopTracing sends the last spans, without waiting long for a receiver that may be gone.

@@ -40,5 +40,6 @@ const (
 	Duplicate    Finding = "duplicate"
 	Orphan       Finding = "orphan"
 	Lost         Finding = "lost"
+	WrongOrder   Finding = "wrong-order"
 	DoubleCharge Finding = "double-charge"
 )

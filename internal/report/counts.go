@@ -49,6 +49,7 @@ type Stops struct {
 type Answers struct {
 	Created    int `json:"created"`
 	Replayed   int `json:"replayed"`
+	Accepted   int `json:"accepted"` // 202
 	KeyReused  int `json:"key_reused"`
 	InProgress int `json:"in_progress"`
 	Rejected   int `json:"rejected"` // another refusal that a repeat cannot cure

@@ -53,6 +53,7 @@ func Figures() []Figure {
 		{Name: "unfinished", Section: traffic, Label: "requests cut off at the end"},
 		wasted(shop.Gateway), wasted(shop.Orders), wasted(shop.Payments),
 	}, timeoutFigures(), []Figure{
+		{Name: "answers.accepted", Section: answers, Label: "202 accepted"},
 		{Name: "answers.key_reused", Section: answers, Label: "409 key-reused"},
 		{Name: "answers.in_progress", Section: answers, Label: "409 in-progress"},
 		{Name: "answers.busy", Section: answers, Label: "429 or 503"},
@@ -90,6 +91,7 @@ func Figures() []Figure {
 		{Name: "duplicates", Section: ledger, Label: "duplicates", Harm: true, Metric: found(Duplicate)},
 		{Name: "orphans", Section: ledger, Label: "orphans", Harm: true, Metric: found(Orphan)},
 		{Name: "lost", Section: ledger, Label: "lost orders", Harm: true, Metric: found(Lost)},
+		{Name: "wrong_orders", Section: ledger, Label: "given another's order", Harm: true, Metric: found(WrongOrder)},
 		{Name: "double_charges", Section: ledger, Label: "double charges", Harm: true, Metric: found(DoubleCharge)},
 		{Name: "unpaid", Section: ledger, Label: "orders with no charge", Harm: true},
 		{Name: "pending - unpaid", Section: ledger, Label: "charged, not marked paid", Harm: true,

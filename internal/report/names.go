@@ -43,6 +43,8 @@ func AnswerName(answer shop.Answer) Name {
 	switch {
 	case answer.Status == 0:
 		return "answers.none"
+	case answer.Accepted():
+		return "answers.accepted"
 	case answer.OK() && answer.Replayed:
 		return "answers.replayed"
 	case answer.OK():

@@ -28,8 +28,10 @@ type Customer struct {
 	Belief                  Belief
 	Orders, Charges, Unpaid int
 	// Lost means that the order which the client was told of is not the one that it asked for.
-	Lost      bool
-	Undecided bool
+	Lost bool
+	// WrongOrder means that it is another customer's.
+	WrongOrder bool
+	Undecided  bool
 }
 
 // TimedAttempt is one of the client's attempts.

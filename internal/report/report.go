@@ -57,7 +57,9 @@ type Lane struct {
 	Duplicates int `json:"duplicates"`
 	Orphans    int `json:"orphans"`
 	Lost       int `json:"lost"`
-	Missing    int `json:"missing"`
+	// WrongOrders counts the intents that were confirmed with the order of another.
+	WrongOrders int `json:"wrong_orders"`
+	Missing     int `json:"missing"`
 	// Unfinished requests were cut off by the end of the round while they could still have committed.
 	Unfinished int `json:"unfinished"`
 	// Undecided intents have no order, but an unfinished request. They are not among Missing.

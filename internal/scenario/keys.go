@@ -92,18 +92,20 @@ func readerOf(owner reflect.Type, key string) reader {
 	case "Pool.warm":
 		return whole(0, 1000, "10")
 	case "Policy.protocol":
-		return oneOf(lane.HTTP1, lane.HTTP2)
+		return oneOf(lane.HTTP1, lane.HTTP2, lane.HTTP3)
 
 	case "Client.key":
 		return oneOf(lane.KeyPerIntent, lane.KeyPerAttempt, lane.KeyContentHash, lane.KeyNone)
 	case "Client.via":
 		return readVia
 	case "Client.transport":
-		return oneOf(lane.TransportRetrylab, lane.TransportGoDefault)
+		return oneOf(lane.TransportRetrylab, lane.TransportGoDefault, lane.TransportKeeping)
 	case "Gateway.on-cancel", "Orders.on-cancel", "Payments.on-cancel":
 		return oneOf(lane.Abandon, lane.Finish)
 	case "Orders.idempotency":
 		return oneOf(lane.Atomic, lane.NoIdempotency, lane.CheckThenInsert, lane.KeyAfterOrder)
+	case "Orders.answer":
+		return oneOf(lane.AfterCommit, lane.BeforeCommit)
 	case "Orders.in-flight":
 		return oneOf(lane.Wait, lane.Reject)
 	case "Orders.work", "Payments.work":

@@ -77,6 +77,7 @@ lanes:
     orders:
       deadline: 14ms
       in-flight: reject
+      answer: before-commit
       key-ttl: 15ms
       unique-reference: true
       work: {p50: 16ms, p99: 17ms}
@@ -108,7 +109,7 @@ lanes:
 	payment := lane.DefaultPayment()
 	payment.Key, payment.Recover, payment.Attempts = lane.KeyPerAttempt, true, 2
 	want.Orders = lane.Orders{
-		Deadline: 14 * limit, Idempotency: lane.Atomic, InFlight: lane.Reject, KeyTTL: 15 * ms, UniqueReference: true,
+		Deadline: 14 * limit, Idempotency: lane.Atomic, InFlight: lane.Reject, Answer: lane.BeforeCommit, KeyTTL: 15 * ms, UniqueReference: true,
 		Work: lane.Latency{P50: 16 * ms, P99: 17 * ms}, Workers: 18, OnCancel: lane.Finish, Payment: &payment,
 	}
 	want.Payments = lane.Payments{Work: lane.Latency{P50: 19 * ms, P99: 19 * ms}, OnCancel: lane.Finish}

@@ -96,6 +96,11 @@ func (s *Scenario) Crashes() bool {
 	})
 }
 
+// UsesHTTP3 reports whether any lane needs the gateway's TLS port.
+func (s *Scenario) UsesHTTP3() bool {
+	return slices.ContainsFunc(s.Lanes, func(l Lane) bool { return l.Settings.Client.Protocol == lane.HTTP3 })
+}
+
 // Pays reports whether any lane takes payments.
 func (s *Scenario) Pays() bool {
 	return slices.ContainsFunc(s.Lanes, func(l Lane) bool { return l.Settings.Orders.Payment != nil })

@@ -27,8 +27,7 @@ func (s *Server[L]) injectFaults(next http.Handler) http.Handler {
 		}
 		req.faults = req.Claims.Plan(s.service, req.Path, serve.ConnectionOf(r).Idle())
 		if action, ok := req.faults.First.Action.(fault.AtCommit); ok {
-			req.CrashAt = action.CrashPoint()
-			req.Crash = func() { s.crash(req) }
+			req.CrashAt, req.crash = action.CrashPoint(), s.crash
 		}
 		// An answer that a fault holds back can commit nothing more, so the round's end does not wait for it.
 		holding, stop := context.WithCancel(r.Context())

@@ -39,7 +39,7 @@ type Request struct {
 	Tally  *tally.Recorder
 	// CrashAt is set if a crash fault was drawn. The handler calls Crash on reaching that point.
 	CrashAt fault.Point
-	Crash   func()
+	crash   func(*Request)
 
 	post       bool
 	guest      *lane.Guest // nil unless the caller is one
@@ -62,6 +62,9 @@ type Request struct {
 type requestKey struct{}
 
 func requestOf(r *http.Request) *Request { return r.Context().Value(requestKey{}).(*Request) }
+
+// Crash ends the process. It is only for a request whose CrashAt is set.
+func (r *Request) Crash() { r.crash(r) }
 
 func (r *Request) endedBy(cause Cause) bool { return errors.Is(context.Cause(r.work), cause) }
 

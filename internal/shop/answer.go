@@ -55,7 +55,10 @@ func AnswerOf(response *http.Response, body []byte) Answer {
 // OK reports a 2xx status.
 func (a Answer) OK() bool { return a.Status/100 == 2 }
 
-// Outcome says what a 2xx answer did.
+// Accepted reports a success that names no order, since none is committed yet.
+func (a Answer) Accepted() bool { return a.Status == http.StatusAccepted }
+
+// Outcome says what any other 2xx answer did.
 func (a Answer) Outcome() Outcome {
 	if a.Replayed {
 		return Replayed

@@ -12,6 +12,7 @@ const (
 	CreateCharge = "create charge"
 	ReplayCharge = "replay charge"
 	RecoverOrder = "recover order"
+	Background   = "background"
 	Queue        = "queue"
 	Work         = "work"
 	AwaitKey     = "await key"
@@ -36,9 +37,12 @@ const (
 	Finding     attribute.Key = "audit.finding"
 	AuditOrders attribute.Key = "audit.orders" // the ids of the intent's orders
 
+	AuditDetail attribute.Key = "audit.detail"
+
 	DeadlineRemaining attribute.Key = "deadline.remaining_ms"
 	CancelCause       attribute.Key = "cancel.cause"
 	Hedge             attribute.Key = "retrylab.hedge"
 	HiddenResends     attribute.Key = "retrylab.hidden_resends"
+	AnswerTo          attribute.Key = "retrylab.answer_to" // the path of the attempt whose answer was read, if it is another
 	Wasted            attribute.Key = "retrylab.wasted_ms"
 )

@@ -50,7 +50,10 @@ func notesOf(r traces.Row) []Note {
 	add(r.Cancel != "" && arrival, faint, describeCancel(r))
 	overtaken := r.Cancel == retry.ErrOvertaken.Error()
 	add(overtaken && attempt, faint, "canceled: another attempt won")
-	add(r.Cancel != "" && !overtaken && !arrival && r.Phase == "", faint, "canceled")
+	add(r.Cancel != "" && !overtaken && !arrival && r.Phase == "" && (r.Cancel != "crash" || r.Name != tracing.Background), faint, "canceled")
+	add(r.Cancel == "crash" && r.Name == tracing.Background, faint, describeCancel(r))
+	add(r.PacketsLost > 0, caution, Count(r.PacketsLost, "packet lost", "packets lost"))
+	add(r.AnswerTo != "", bad, "read the answer to "+truncate(sanitize(r.AnswerTo), 20))
 	add(r.HiddenResends > 0, caution, Count(r.HiddenResends, "hidden resend", "hidden resends"))
 	add(r.Wasted > report.WasteThreshold, caution, "worked on for "+Duration(r.Wasted))
 
@@ -69,8 +72,9 @@ func notesOf(r traces.Row) []Note {
 	add(r.Belief != "" && r.Name == tracing.PlaceOrder, beliefTone(r.Belief), describeBelief(r))
 	for _, finding := range r.Findings {
 		add(true, bad, crossMark+" "+string(finding))
-		add(finding == report.Lost, plain, "the confirmed order is not theirs")
+		add(finding == report.Lost && r.Attributes[tracing.AuditDetail] == "", plain, "the confirmed order is not theirs")
 	}
+	add(r.Attributes[tracing.AuditDetail] != "", plain, truncate(sanitize(r.Attributes[tracing.AuditDetail]), 60))
 	add(r.Attributes[tracing.AuditOrders] != "", plain, "ledger: "+truncate(sanitize(r.Attributes[tracing.AuditOrders]), 60))
 	add(r.Attributes["backoff.retry_after"] == "true", plain, "as Retry-After asked")
 	return notes

@@ -21,8 +21,12 @@ func Summary(l report.Lane) string {
 		"customer has an order but no confirmation (an orphan)", "customers have an order but no confirmation (orphans)")
 	say(m.Failed.One+m.Failed.Several,
 		"customer was told that it failed, but has an order (an orphan)", "customers were told that it failed, but have an order (orphans)")
-	// Such a customer may have another order, so this is not the count of those with none.
-	say(l.Lost, "customer got a confirmation for an order that is not theirs (lost)", "customers got a confirmation for an order that is not theirs (lost)")
+	say(l.WrongOrders, "customer was given someone else's order", "customers were given someone else's order")
+	if l.Answers.Accepted > 0 {
+		say(l.Lost, "customer was told that the order was accepted, but has none (lost)", "customers were told that the order was accepted, but have none (lost)")
+	} else { // such a customer may have another order, so this is not the count of those with none
+		say(l.Lost, "customer got a confirmation for an order that is not theirs (lost)", "customers got a confirmation for an order that is not theirs (lost)")
+	}
 	say(l.DoubleCharges, "charge was for a customer who had already paid", "charges were for a customer who had already paid")
 	say(l.Unpaid, "order has no charge", "orders have no charge")
 	say(l.ChargedButPending(), "order was charged, but is not marked as paid", "orders were charged, but are not marked as paid")

@@ -2,6 +2,7 @@ package view
 
 import (
 	"cmp"
+	"net/http"
 	"slices"
 	"strconv"
 	"strings"
@@ -30,7 +31,16 @@ func (r *stepReader) readAttempt(attempt *span) {
 		}
 		r.add(request)
 	}
-	if status := strconv.Itoa(attempt.Status); attempt.Status != 0 && (last == nil || last.Status != attempt.Status) {
+	if lost := attempt.PacketsLost; lost > 0 {
+		packets := Count(lost, "packet", "packets")
+		r.add(Step{Kind: WaitStep, At: attempt.end(), From: attempt.Service, Tone: caution, Label: packets + " lost", Sentence: "The connection lost " + packets + " during this attempt."})
+	}
+	if intent, _, other := strings.Cut(truncate(sanitize(attempt.AnswerTo), 20), "/"); other {
+		r.add(Step{
+			Kind: FailureStep, At: headersAt(attempt), From: attempt.Service, Tone: bad,
+			Label: "reads an old reply", Sentence: subject(attempt.Service) + " reads the reply to an earlier request, of purchase " + intent + ".",
+		})
+	} else if status := strconv.Itoa(attempt.Status); attempt.Status != 0 && (last == nil || last.Status != attempt.Status) {
 		r.add(Step{
 			Kind: WaitStep, At: headersAt(attempt), From: attempt.Service, Tone: statusTone(attempt.Status),
 			Label: "gets " + status, Sentence: subject(attempt.Service) + " gets " + status + ", from a sender that left no span.",
@@ -77,12 +87,16 @@ func (r *stepReader) readArrival(arrival, attempt *span, resent bool) {
 	r.readAll(arrival.children)
 	done := arrival.end()
 	if arrival.Cancel == "crash" {
-		r.add(Step{Kind: FailureStep, At: done, From: arrival.Service, Tone: bad, Label: "crash", Sentence: subject(arrival.Service) + " crashes."})
+		r.add(crashIn(arrival))
 	} else if reply, made := replyOf(arrival, attempt); made {
 		r.add(reply)
 		done = reply.At
 	}
 	r.handled = append(r.handled, handling{arrival.Service, arrival.Offset, done})
+}
+
+func crashIn(s *span) Step {
+	return Step{Kind: FailureStep, At: s.end(), From: s.Service, Tone: bad, Label: "crash", Sentence: subject(s.Service) + " crashes."}
 }
 
 func (r *stepReader) request(s *span, to shop.Service, at time.Duration, resent bool) Step {
@@ -114,6 +128,11 @@ func (r *stepReader) request(s *span, to shop.Service, at time.Duration, resent 
 // replyOf reports false if the receiver never had a reply to send.
 func replyOf(arrival, attempt *span) (reply Step, made bool) {
 	reply = Step{Kind: ReplyStep, At: arrival.end(), From: arrival.Service, To: callerOf(arrival.Service)}
+	if arrival.Status != 0 && attempt != nil && attempt.AnswerTo != "" {
+		reply.Lost, reply.Tone = true, bad
+		reply.Label, reply.Sentence = "reply unread", "The reply to this request stays in the connection, unread."
+		return reply, true
+	}
 	if arrival.Status != 0 && (attempt == nil || attempt.Status != 0) {
 		reply.Label, reply.Tone = describeReply(arrival)
 		reply.Problem = string(arrival.Problem)
@@ -162,6 +181,8 @@ func describeReply(arrival *span) (string, tone) {
 	switch {
 	case arrival.Status/100 != 2:
 		return strings.TrimSpace(status + " " + string(arrival.Problem)), statusTone(arrival.Status)
+	case arrival.Status == http.StatusAccepted: // whatever was committed came later
+		return status + " accepted", plain
 	case len(effects) == 0:
 		return status, plain
 	default:

@@ -169,6 +169,9 @@ func (r *stepReader) read(s *span) {
 		r.readAttempt(s)
 	case s.isArrival(): // a guest's, whose own spans are not here
 		r.readArrival(s, nil, false)
+	case s.Name == tracing.Background && s.Cancel == "crash":
+		r.readAll(s.children)
+		r.add(crashIn(s))
 	case s.isStore():
 		r.readAll(s.children)
 		r.readStore(s)

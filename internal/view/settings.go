@@ -114,7 +114,8 @@ func DescribeWhen(f lane.Fault) (parts []string) {
 		}
 	}
 	add(f.Probability < 1 && f.InDialer(), percent(f.Probability)+" of new connections")
-	add(f.Probability < 1 && !f.InDialer(), percent(f.Probability)+" of the time")
+	add(f.Probability < 1 && f.InSocket(), percent(f.Probability)+" of packets")
+	add(f.Probability < 1 && !f.InCaller(), percent(f.Probability)+" of the time")
 	add(f.First == 1, "first attempt")
 	add(f.First > 1, fmt.Sprintf("first %d attempts", f.First))
 	add(f.Intent > 0, fmt.Sprintf("purchase %d", f.Intent))

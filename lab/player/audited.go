@@ -53,6 +53,7 @@ func (t Totals) plus(r *report.Report) Totals {
 		total.Duplicates += l.Duplicates
 		total.Orphans += l.Orphans
 		total.Lost += l.Lost
+		total.WrongOrders += l.WrongOrders
 		total.DoubleCharges += l.DoubleCharges
 		sum[l.Name] = total
 	}

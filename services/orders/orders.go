@@ -20,6 +20,8 @@ type Config struct {
 	Records Records
 	// Stores has a store for each kind of idempotency. Ordinary tokens reach only the atomic one.
 	Stores map[lane.Idempotency]Store
+	// AcceptFirst is for the lanes that answer before the commit. No ordinary token reaches it.
+	AcceptFirst func(r *server.Request, place func(context.Context, *server.Request) shop.Answer) shop.Answer
 	// PaymentsURL may be empty, if no lane asks for payments.
 	PaymentsURL string
 }

@@ -16,6 +16,17 @@ import (
 
 // place answers POST /orders.
 func (h *handler) place(ctx context.Context, r *server.Request) shop.Answer {
+	if h.settings.Answer != lane.BeforeCommit {
+		return h.placeNow(ctx, r)
+	}
+	if _, problem := h.parse(r); problem != nil {
+		return problem.Answer()
+	}
+	return h.AcceptFirst(r, h.placeNow)
+}
+
+// placeNow answers once the order is committed and, if the lane takes payments, paid.
+func (h *handler) placeNow(ctx context.Context, r *server.Request) shop.Answer {
 	placement, problem := h.parse(r)
 	if problem != nil {
 		return problem.Answer()

@@ -29,6 +29,7 @@ func TestStack(t *testing.T) {
 	t.Run("Jaeger has a whole trace of a replayed order", s.tracesAReplay)
 	t.Run("a slow body is not a slow server", s.slowBodyExercise)
 	t.Run("one key places one order over HTTPS", s.idempotencyExercise)
+	t.Run("a lane speaks HTTP/3 through lost packets, and UDP is published", s.speaksHTTP3)
 	t.Run("every ready search finds traces", s.searchesFindTraces)
 	t.Run("every dashboard query returns data", s.dashboardsHaveData)
 	t.Run("exemplars open in Jaeger", s.exemplarsOpen)

@@ -39,6 +39,8 @@ func rowOf(span storedSpan) Row {
 		Wasted:        values.takeMs(tracing.Wasted),
 		AllAcked:      values.take("tcp.all_acked") == "true",
 		HiddenResends: values.takeInt(tracing.HiddenResends),
+		PacketsLost:   values.takeInt("quic.packets_lost"),
+		AnswerTo:      values.take(tracing.AnswerTo),
 		Belief:        report.Belief(values.take(tracing.Belief)),
 		Stop:          retry.Stop(values.take(tracing.Stop)),
 	}

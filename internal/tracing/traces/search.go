@@ -20,7 +20,7 @@ const (
 func Outcomes() []Outcome {
 	return []Outcome{
 		Outcome(report.Confirmed), Outcome(report.Failed), Outcome(report.Unknown), Retried, Replayed,
-		Outcome(report.Duplicate), Outcome(report.Orphan), Outcome(report.Lost), Outcome(report.DoubleCharge),
+		Outcome(report.Duplicate), Outcome(report.Orphan), Outcome(report.Lost), Outcome(report.WrongOrder), Outcome(report.DoubleCharge),
 	}
 }
 

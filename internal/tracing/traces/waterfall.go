@@ -68,6 +68,9 @@ type Row struct {
 	// AllAcked means that the peer's kernel had acknowledged the whole request when the attempt was stopped.
 	AllAcked      bool
 	HiddenResends int
+	PacketsLost   int
+	// AnswerTo is the path of another attempt, whose answer this one read.
+	AnswerTo string
 
 	Belief   report.Belief
 	Stop     retry.Stop
