@@ -127,9 +127,13 @@ lanes: [{name: overloaded}]
 		}
 		return sum
 	}
-	busy, wasted := seconds("harm hatched"), seconds("harm hatched")-seconds("confirmed")
+	busy, wasted := seconds("harm hatched"), seconds("harm hatched")-seconds("abandoned")
 	if want := float64(l.WastedMs.Orders) / 1000; want < 1 || math.Abs(wasted-want) > 0.1*want {
 		t.Errorf("the picture has %.2f s of wasted work, and the report %.2f s", wasted, want)
+	}
+	// Two workers can be of use only until the deadline.
+	if useful, confirmed := seconds("confirmed"), float64(l.Belief.Confirmed); useful < 0.19*confirmed || useful > 0.7*2+0.5 {
+		t.Errorf("the picture has %.2f s of useful work for %v confirmations", useful, confirmed)
 	}
 	if least := 0.2 * float64(l.Orders); busy < 0.98*least {
 		t.Errorf("the picture has %.2f s of work for %d orders of 200 ms", busy, l.Orders)

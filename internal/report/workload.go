@@ -16,8 +16,10 @@ type Activity int
 const (
 	// Queued is the wait for a worker.
 	Queued Activity = iota
-	// Useful is work for a caller who is still waiting.
+	// Useful is work that ended while its caller was still waiting.
 	Useful
+	// Abandoned is work that came to nothing, up to when its caller left or its deadline passed.
+	Abandoned
 	// Wasted is work for a caller who has left.
 	Wasted
 )

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"context"
 	"time"
 
 	"github.com/retrylab/retrylab/internal/report"
@@ -9,16 +10,19 @@ import (
 // RecordQueued adds the time since a request began to wait for a worker to its round's workload.
 func (r *Request) RecordQueued(since time.Time) { r.record(report.Queued, since, time.Now()) }
 
-// RecordWork adds the time since a request got a worker: useful until its caller left, and then wasted.
-func (r *Request) RecordWork(since time.Time) {
+// RecordWork adds the time since a request got a worker. ctx is the one that it worked under.
+func (r *Request) RecordWork(ctx context.Context, since time.Time) {
 	now := time.Now()
 	r.Tally.Busy(since.Sub(r.Claims.Start), now.Sub(r.Claims.Start), time.Duration(r.Claims.End))
-	if left := r.leftAt.Load(); left == nil {
+	switch left := r.leftAt.Load(); {
+	case left == nil && ctx.Err() == nil:
 		r.record(report.Useful, since, now)
-	} else if left.Before(since) {
+	case left == nil:
+		r.record(report.Abandoned, since, now)
+	case left.Before(since):
 		r.record(report.Wasted, since, now)
-	} else {
-		r.record(report.Useful, since, *left)
+	default:
+		r.record(report.Abandoned, since, *left)
 		r.record(report.Wasted, *left, now)
 	}
 }

@@ -40,7 +40,7 @@ func (h *handler) placeNow(ctx context.Context, r *server.Request) shop.Answer {
 		return h.refusal(err)
 	}
 	defer h.capacity.leave()
-	defer r.RecordWork(time.Now())
+	defer r.RecordWork(ctx, time.Now())
 	if h.settings.Idempotency == lane.Atomic {
 		unlock, err := h.keys.lock(ctx, scopedKey{r.Claims.Tenant, placement.Key}, h.settings.InFlight)
 		if err != nil {

@@ -15,6 +15,9 @@ import (
 // maxSquares is the most customers that get a square each.
 const maxSquares = 400
 
+// fewestColumns keeps a handful of squares from growing huge.
+const fewestColumns = 5
+
 // outcome is a way for a purchase to end.
 type outcome struct {
 	class, symbol, words string
@@ -29,7 +32,7 @@ func outcomes() []outcome {
 		{"harm wrong-order", "≠", "told of another's order", func(c *report.Customer) bool { return c.WrongOrder }},
 		{"harm hollow lost", "!", "confirmed, but has no order", func(c *report.Customer) bool { return c.Lost && c.Orders == 0 }},
 		{"harm lost", "!", "told of a wrong order", func(c *report.Customer) bool { return c.Lost }},
-		{"harm hollow unpaid", "0", "got an order, never paid", func(c *report.Customer) bool { return c.Unpaid > 0 }},
+		{"harm hollow unpaid", "$0", "got an order, never paid", func(c *report.Customer) bool { return c.Unpaid > 0 }},
 		{"doubt orphan", "?", "got an order, not told", func(c *report.Customer) bool { return c.Orders > 0 && c.Belief != report.Confirmed }},
 		{"doubt hollow undecided", "…", "cut off by the round's end", func(c *report.Customer) bool { return c.Undecided }},
 		{"idle hollow missing", "–", "got no order", func(c *report.Customer) bool { return c.Orders == 0 }},
@@ -60,7 +63,7 @@ func drawCustomers(r Round, o Options) figure {
 		places = max(places, len(lanes[i]))
 	}
 	// The grid is about as wide as its panel: fewer lanes have wider ones.
-	columns := int(math.Ceil(math.Sqrt(float64(places) * max(1, 3/float64(len(lanes))))))
+	columns := max(int(math.Ceil(math.Sqrt(float64(places)*max(1, 3/float64(len(lanes)))))), fewestColumns)
 	for i, squares := range lanes {
 		captions := countSquares(squares)
 		f.Panels = append(f.Panels, panel{

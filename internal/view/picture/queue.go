@@ -37,12 +37,14 @@ func bands() []band {
 				{"curve purchases", valuesOf(l.Timeline, func(s report.Second) float64 { return float64(s.Intents) })},
 			}, time.Second
 		}},
-		{"Requests in the queue", 39, 65, func(_ report.Lane, w report.Workload) ([]layer, time.Duration) {
+		{"Queue at orders", 39, 65, func(_ report.Lane, w report.Workload) ([]layer, time.Duration) {
 			return []layer{{"area service-orders", meanRequests(w, report.Queued)}}, w.Period
 		}},
-		{"Busy workers", 74, plotBottom, func(_ report.Lane, w report.Workload) ([]layer, time.Duration) {
+		{"Busy workers at orders", 74, plotBottom, func(_ report.Lane, w report.Workload) ([]layer, time.Duration) {
 			return []layer{
-				{"area harm hatched", meanRequests(w, report.Useful, report.Wasted)}, {"area confirmed", meanRequests(w, report.Useful)},
+				{"area harm hatched", meanRequests(w, report.Useful, report.Abandoned, report.Wasted)},
+				{"area abandoned", meanRequests(w, report.Useful, report.Abandoned)},
+				{"area confirmed", meanRequests(w, report.Useful)},
 			}, w.Period
 		}},
 	}
@@ -71,9 +73,10 @@ func peakOf(values []float64) float64 { return slices.Max(append([]float64{0}, v
 func queueBuiltUp(r report.Record) bool { return peakOf(meanRequests(r.Workload, report.Queued)) >= 1 }
 
 func drawQueue(r Round, o Options) figure {
-	f := figure{Note: "The queue and the workers are those of the order service.", Legend: []key{
+	f := figure{Legend: []key{
 		{Class: "dash purchases", Text: "new purchases"}, {Class: "load", Text: "attempts"},
-		{Class: "confirmed", Text: "confirmed, and work for a waiting caller"}, {Class: "harm hatched", Text: "work for a caller who has left"},
+		{Class: "confirmed", Text: "confirmed; useful work"},
+		{Class: "abandoned", Text: "abandoned: its caller gave up part-way"}, {Class: "harm hatched", Text: "wasted: its caller had left"},
 	}}
 	axis, tops := timeAxis(time.Second), make([]float64, len(bands()))
 	for i, record := range r.Records {
@@ -144,9 +147,14 @@ func firstTraced(customers []report.Customer, o Options) (report.Customer, strin
 
 func countWork(lane report.Lane, record report.Record, o Options) []key {
 	_, late := firstTraced(record.Customers[len(record.Customers)*3/4:], o)
-	return []key{
-		{Text: view.Number(lane.Belief.Confirmed) + " of " + view.Number(lane.Intents) + " confirmed", Link: late},
-		{Class: "confirmed", Text: view.Duration(record.Workload.Total(report.Useful)) + " useful"},
-		{Class: "harm hatched", Text: view.Duration(record.Workload.Total(report.Wasted)) + " wasted"},
+	captions := []key{{Text: view.Number(lane.Belief.Confirmed) + " of " + view.Number(lane.Intents) + " confirmed", Link: late}}
+	add := func(activity report.Activity, class, word string) {
+		if total := record.Workload.Total(activity); total > 0 {
+			captions = append(captions, key{Class: class, Text: view.Duration(total) + " " + word})
+		}
 	}
+	add(report.Useful, "confirmed", "useful")
+	add(report.Abandoned, "abandoned", "abandoned")
+	add(report.Wasted, "harm hatched", "wasted")
+	return captions
 }

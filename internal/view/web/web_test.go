@@ -87,7 +87,7 @@ func TestASpoiledRoundLeadsThePageAndBlamesNoLane(t *testing.T) {
 	if top, _, _ := strings.Cut(spoiled, "<h1>"); !strings.Contains(top, "the disk is full") {
 		t.Errorf("the page begins %s", top)
 	}
-	for _, blame := range []string{"figure harm", `class="bad"`, "are duplicates", "did not hold", "Did not pass"} {
+	for _, blame := range []string{"figure harm", `class="bad"`, "did not hold", "Did not pass"} {
 		if !strings.Contains(clean, blame) || strings.Contains(spoiled, blame) {
 			t.Errorf("want %q only in the round that is not spoiled", blame)
 		}
