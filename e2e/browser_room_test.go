@@ -35,7 +35,7 @@ lanes: [{name: only, gateway: {deadline: 30s}, orders: {deadline: 30s}}]
 	gateway := gatewayOf(t, evaluate[string](b, element("#starter-curl")+".textContent"))
 	gateway.send(16, func(reference, attempt int) string { return freshKey(reference, attempt*(reference%3)) })
 	b.awaitText("#duplicates", "10")
-	b.awaitText("#standing", "Never placed: 7.")
+	b.awaitText("#standing", "Never placed, not counted against the client: 7.")
 	b.inspect("seat")
 	b.click(".references .duplicated")
 	b.await(element(".waterfall"))

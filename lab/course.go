@@ -23,6 +23,8 @@ func (l *Lab) routeCourse(mux *http.ServeMux) {
 	mux.Handle("GET /course/live", l.courseStream)
 	mux.Handle("GET /course/follow", l.followStream)
 	mux.HandleFunc("POST /course/present", l.presenter(l.present))
+	mux.HandleFunc("POST /vote", l.vote)
+	mux.HandleFunc("POST /vote/clear", l.presenter(l.clearVotes))
 }
 
 func (l *Lab) showContents(w http.ResponseWriter, r *http.Request) {
@@ -44,10 +46,10 @@ type courseFrame struct {
 func (l *Lab) publishCourse() {
 	l.publishingCourse.Lock()
 	defer l.publishingCourse.Unlock()
-	frame := courseFrame{Version: l.course.Version()}
+	presented := l.course.Presented()
+	frame := courseFrame{Version: l.course.Version(), Votes: l.polls.Voters(presented.Lesson)}
 	frame.Ended, frame.Total = l.player.HeldProgress()
 	l.courseStream.Publish(l.render("course-frame", frame))
-	presented := l.course.Presented()
 	l.followStream.Publish(template.HTML(strconv.FormatBool(presented.Leads()) + " " + presented.Path()))
 }
 

@@ -26,6 +26,7 @@ import (
 	"github.com/retrylab/retrylab/lab/mystery"
 	"github.com/retrylab/retrylab/lab/player"
 	"github.com/retrylab/retrylab/lab/room"
+	"github.com/retrylab/retrylab/lab/votes"
 )
 
 // Config is what a lab needs.
@@ -68,6 +69,7 @@ type Lab struct {
 
 	pins      pins
 	mysteries *mystery.Game
+	polls     votes.Polls
 }
 
 // New makes a lab, which plays once Run is called.

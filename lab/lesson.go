@@ -31,6 +31,8 @@ type lessonPage struct {
 	Picture template.HTML
 	// Votes has a count for each answer, or is nil.
 	Votes []int
+	// Invitation tells phones where to vote.
+	Invitation invitation
 }
 
 func (l *Lab) showLesson(w http.ResponseWriter, r *http.Request) {
@@ -42,6 +44,7 @@ func (l *Lab) showLesson(w http.ResponseWriter, r *http.Request) {
 	case !l.isPresenter(r) && !l.course.OpenToAudience(screen):
 		http.Redirect(w, r, course.Screen{Lesson: entry.ID, Step: course.Question}.Path(), http.StatusSeeOther)
 	default:
+		admitVoter(w, r)
 		body := l.render("lesson", l.lessonPage(r, entry, screen))
 		l.show(w, r, page{Title: entry.Topic(), Body: body, Stream: "/course/live", Screen: &screen})
 	}
@@ -51,6 +54,7 @@ func (l *Lab) lessonPage(r *http.Request, entry course.Entry, screen course.Scre
 	// The version is read first, so that a change meanwhile makes the page fetch itself again.
 	p := lessonPage{Version: l.course.Version(), Entry: entry, Screen: screen, Presenter: l.isPresenter(r), Shared: l.Key != ""}
 	p.Back, p.Next = l.course.Around(screen)
+	p.Votes, p.Invitation = l.polls.Counts(entry.ID, len(entry.Lesson.Answers)), l.invitation(r)
 	p.Follows = !p.Presenter && l.course.Presented().Leads()
 	p.Open = p.Presenter || l.course.OpenToAudience(course.Screen{Lesson: entry.ID, Step: course.Answer})
 	p.Story, p.System, p.Result = web.StoryOf(entry.Plan()), systemOf(entry.Scenario), l.course.Result(screen)

@@ -5,13 +5,11 @@ import (
 	"errors"
 	"html/template"
 	"net/http"
-	"net/url"
 	"slices"
 	"time"
 
 	"github.com/retrylab/retrylab/internal/check/judge"
 	"github.com/retrylab/retrylab/internal/report"
-	"github.com/retrylab/retrylab/internal/server/loopback"
 	"github.com/retrylab/retrylab/internal/shop"
 	"github.com/retrylab/retrylab/internal/view"
 	"github.com/retrylab/retrylab/lab/room"
@@ -143,14 +141,10 @@ func (l *Lab) renderStanding(seat *room.Seat) template.HTML {
 func (l *Lab) renderEnded() template.HTML { return l.render("ended", joinPage{}) }
 
 func (l *Lab) showRoom(w http.ResponseWriter, r *http.Request) {
-	address := reachable(l.Address, r)
-	target, err := url.Parse(address)
 	l.show(w, r, page{Title: "The room", Stream: "/room/live", Body: l.render("room", struct {
-		Address string
-		// Reachable means that other machines may be able to use Address.
-		Reachable bool
-		Live      template.HTML
-	}{address, err == nil && !loopback.Is(target.Hostname()), l.roomStream.Latest()})})
+		invitation
+		Live template.HTML
+	}{l.invitation(r), l.roomStream.Latest()})})
 }
 
 func (l *Lab) getRoom(w http.ResponseWriter, _ *http.Request) {

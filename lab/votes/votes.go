@@ -55,6 +55,13 @@ func (p *Polls) Counts(question string, answers int) []int {
 	return counts
 }
 
+// Voters counts those who have voted on a question.
+func (p *Polls) Voters(question string) int {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return len(p.answers[question])
+}
+
 // Clear forgets the votes on a question.
 func (p *Polls) Clear(question string) {
 	p.mu.Lock()
