@@ -265,6 +265,7 @@ func (f facts) addRequest(s *span) {
 		f.count(caller+"'s new connections", c.Name() == "connect" && c.attr("connection.reused") == "false" && !c.failed() && c.attr("cancel.cause") == "")
 	}
 	status := s.attr("http.response.status_code")
+	f.count("202 accepted", caller == "client" && status == "202" && !s.failed() && s.attr("cancel.cause") == "")
 	if whole := s.attr("error.type") == status; caller != "client" || !post || !whole {
 		return
 	}
@@ -276,7 +277,6 @@ func (f facts) addRequest(s *span) {
 	refused := func(code string) bool {
 		return status == "409" && len(s.find(func(c *span) bool { return c.service == "gateway" && c.attr("problem.code") == code })) > 0
 	}
-	f.count("202 accepted", status == "202")
 	f.count("409 key-reused", refused("key-reused"))
 	f.count("409 in-progress", refused("in-progress"))
 	f.count("429 or 503", status == "429" || status == "503")
