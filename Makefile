@@ -44,8 +44,8 @@ LESSON_TESTS := go test -count=1 -timeout 2h -tags lessons ./e2e
 test-examples: ## Run the example clients on every lesson
 	$(LESSON_TESTS) -parallel 2 -run '^TestEveryLessonJudgesTheExamples'
 
-test-bite: ## Show that each lesson fails once its wrong lanes are cured
-	$(LESSON_TESTS) -run '^TestEveryLessonFails'
+test-bite: ## Show that each lesson fails once its wrong lanes are cured, and that its task can be passed
+	$(LESSON_TESTS) -run '^TestEveryLesson(Fails|sTask)'
 
 test-seeds: ## Play SEEDS (10) seeds of each lesson while one core is kept busy
 	$(LESSON_TESTS) -v -run '^TestEveryLessonHoldsForManySeeds' -seeds $(SEEDS)

@@ -1,4 +1,5 @@
 // The course's keys and choices, and the learner's progress, which only this browser knows.
+import { fitPicture } from "./fit.js";
 import { update } from "./morph.js";
 import { post } from "./send.js";
 
@@ -46,6 +47,7 @@ export function followCourse() {
         // What the stream has sent is newer than the page's own.
         for (const id of ["progress", "votes-cast"]) if (byID(id)) fresh.getElementById(id)?.replaceWith(byID(id).cloneNode(true));
         update(fresh.getElementById("lesson").outerHTML);
+        fitPicture();
       }
     }
     markLesson();
@@ -87,4 +89,5 @@ addEventListener("keydown", (event) => {
 
 if (byID("welcome")) byID("welcome").hidden = Boolean(localStorage.getItem("welcomed")) || remembered().length > 0;
 if (byID("contents")) markContents();
+fitPicture();
 markLesson();
