@@ -43,7 +43,7 @@ func systemOf(s *scenario.Scenario) systemDrawing {
 			drawn = append(drawn, f)
 			when := view.DescribeWhen(f)
 			if slices.ContainsFunc(s.Lanes, func(other scenario.Lane) bool { return !slices.Contains(other.Settings.Faults, f) }) {
-				when = append(when, "not for every client")
+				when = append(when, "some clients only")
 			}
 			d.mark(f, strings.Join(when, ", "))
 		}

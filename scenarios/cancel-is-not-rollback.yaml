@@ -37,10 +37,10 @@ lesson:
   labels: {client: hangs up after 2 s, orders: stops work if its caller hangs up}
   question: Both clients time out and hang up. How can each tell whether its order exists?
   answers:
-    - It need not, since hanging up cancels the order
+    - Hanging up cancels it
     - By the error that it gets
-    - By whether TCP acknowledged the request
-    - It cannot, without asking the server
+    - By TCP's acknowledgment
+    - Only by asking the server
   correct: 4
   picture: sequence
   figures: [belief.unknown, orders]

@@ -53,9 +53,9 @@ lesson:
   question: A server looks for the key, does the work, and then stores the order with its key. Is it safe from this retry?
   answers:
     - Yes, the retry finds the key
-    - Yes, the retry waits for the first attempt
     - No, it makes a second order
-  correct: 3
+    - No, the retry gets an error
+  correct: 2
   picture: sequence
   figures: [duplicates, replayed]
   lanes:

@@ -49,7 +49,7 @@ lesson:
   lanes:
     key-after-order: {role: mistake, note: 'Two commits. The order survived and its key did not, so the retry looks new.'}
     atomic: {role: remedy, note: 'One commit for both. The key survived with its order, so the retry is a replay.'}
-  takeaway: A process can die between any two commits. Write the order and its key in one transaction.
+  takeaway: A process can die between any two commits. Commit the order and its key as one.
   task:
     lane: key-after-order
     text: Get through the crash with exactly one confirmed order for each customer.

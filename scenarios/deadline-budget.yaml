@@ -9,7 +9,7 @@ story: |
   that the caller has, and treat it as a budget that every attempt and every pause draws on.
 figures: [latency_ms.p50, attempts, last_attempt_ms.p50]
 # The intents are far apart, so that one hiccup of the machine cannot move a median.
-load: {rate: 5, duration: 2s}
+load: {rate: 5, duration: 1s}
 faults:
   - {at: gateway, kind: drop-request}
 defaults:
@@ -41,7 +41,7 @@ lesson:
     pauses for 200 ms after a failure, and has three attempts.
   labels: {client: 'timeout 1.3 s, three attempts', gateway: never answers}
   question: With a timeout of 1.3 s and three attempts, how long does the customer wait?
-  answers: [About 1.3 s, About 2 s, More than 4 s]
+  answers: [About 1.3 s, About 2 s, About 4.3 s, About 6 s]
   correct: 3
   picture: attempts
   figures: [latency_ms.p50, last_attempt_ms.p50]

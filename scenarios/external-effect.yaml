@@ -1,7 +1,7 @@
 name: external-effect
 title: One order, two charges, or none
 story: |
-  **Look.** Compare `charges` with the 200 orders. With a fresh key for each call, some customers
+  **Look.** Compare `charges` with the 100 orders. With a fresh key for each call, some customers
   are charged twice. A key derived from the order's id ends that, but about a quarter of the orders
   are not marked as paid: most were charged, and some not. `recovery` repeats those charges after the load, under
   the same keys, until every order has exactly one. Its orphans remain: someone must still tell
@@ -11,7 +11,7 @@ story: |
   you mean to do, then do it under a key that can be derived again from what you committed, and have
   something come back for whatever is left unfinished.
 figures: [double_charges, unpaid, pending - unpaid]
-load: {rate: 100, duration: 2s}
+load: {rate: 50, duration: 2s}
 faults:
   - {at: payments, kind: status, status: 503, probability: 0.3}
   - {at: payments, kind: reset, probability: 0.3}
@@ -56,7 +56,7 @@ lesson:
   lanes:
     fresh-key: {role: mistake, note: 'Each call to payments has a new key, so a retry can charge again.'}
     derived-key: {role: mistake, note: 'The key comes from the order''s id, but nobody finishes a failed charge.'}
-    recovery: {role: remedy, note: Also finishes pending charges later. Those customers must still be told.}
+    recovery: {role: remedy, note: 'Also finishes failed charges later, so all pay once. Those marked ? must still be told.'}
   takeaway: A transaction ends at its database. Derive the payment's key from the order, and come back for what is unfinished.
   task:
     lane: fresh-key

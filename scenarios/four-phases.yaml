@@ -68,7 +68,7 @@ lesson:
     connect: {role: case, note: 'It never connects. Nothing was sent, so the failure is certain.'}
     server: {role: case, note: 'Sent, and no answer. No order exists, but the client cannot know.'}
     body-read: {role: case, note: 'The answer is too slow. Every order exists, but the client is not sure.'}
-  takeaway: Before there is a connection, a timeout is a certain failure. After that, the outcome is unknown.
+  takeaway: With no connection yet, a timeout is a failure. After that, the outcome is unknown.
   task:
     lane: pool-wait
     text: This client times out in the pool-wait phase. Change the setting that this phase points to.

@@ -48,7 +48,7 @@ lesson:
   figures: [attempts, arrivals.gateway, duplicates]
   lanes:
     go-default: {role: mistake, note: 'When a reused connection dies, Go''s transport sends the request again, and tells nobody.'}
-    one-send: {role: remedy, note: 'One attempt is one request. Whether to retry is now your own decision.'}
+    one-send: {role: remedy, note: 'One attempt is one request, so there is no duplicate. A lost reply is now yours to retry.'}
   takeaway: Your HTTP library may retry without asking. Find out when, and make the server idempotent anyway.
   task:
     lane: go-default

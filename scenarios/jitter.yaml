@@ -48,18 +48,18 @@ lesson:
     Twenty-four customers press the button in the same instant. The order service has three workers, and refuses
     whoever finds them busy. Every client waits a while and retries, until it is served.
   labels: {client: 24 at once, orders: 'three workers, 200 ms an order'}
-  question: Clients that always wait 800 ms are changed to double their wait. How many attempts does that save?
+  question: The clients always wait 800 ms. We change them to exponential backoff. How many attempts does that save?
   answers: [Almost none, About a third, More than half]
   correct: 1
   picture: attempts
-  figures: [attempts, latency_ms.p50]
+  figures: [attempts]
   lanes:
     constant: {role: mistake, note: 'All wait alike, so they return as a wave.'}
     exponential: {role: mistake, note: 'The same waves, only further apart.'}
     full-jitter: {role: remedy, note: A random wait fills the gaps.}
     equal-jitter: {role: remedy, note: Half of the wait is random.}
     decorrelated: {role: remedy, note: 'Random, growing from the last wait.'}
-  takeaway: Backoff makes clients come less often, but still together. A random wait (jitter) spreads them out.
+  takeaway: Clients that fail together retry together. Only a random wait (jitter) spreads them out.
   task:
     lane: constant
     text: Serve the whole crowd with fewer attempts, and sooner.

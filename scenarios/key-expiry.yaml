@@ -45,15 +45,15 @@ lesson:
     for 1 s. Read that as a key kept for a day, and a phone that was offline for the weekend.
   labels: {client: retries after 2 s, database: keeps a key for 1 s}
   question: The late retry has the same key and the same order. What does the server do with it?
-  answers: [It replays the first order, It refuses the expired key, It makes a second order]
-  correct: 3
+  answers: [It replays the first order, It makes a second order, It refuses the expired key]
+  correct: 2
   picture: sequence
   figures: [duplicates, belief.confirmed]
   lanes:
     late-retry: {role: mistake, note: 'The server has forgotten the key, so the retry looks like a new purchase.'}
     reconcile: {role: trade-off, note: Looks the order up by its own reference first. That can miss one still on its way.}
     unique-reference: {role: remedy, note: 'The server allows one order for each reference, and that never expires.'}
-  takeaway: A key protects only until it expires. After that, you need an id that lives as long as the order.
+  takeaway: A key protects only until it expires. Then you need an id that lasts.
   task:
     lane: late-retry
     text: Make the late retry safe.

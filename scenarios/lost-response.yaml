@@ -59,7 +59,7 @@ lesson:
   lanes:
     no-retry: {role: mistake, note: Gives up. The customer has an order and does not know it (an orphan).}
     fresh-key: {role: mistake, note: 'Retries with a new key, so the shop sells the book again.'}
-    same-key: {role: remedy, note: 'Retries with the same key, so the shop replays the first order.'}
+    same-key: {role: remedy, note: 'The same key gets the first order again. Only those who lose all three replies stay in doubt.'}
   takeaway: A timeout does not mean that nothing happened. Retry with the same key.
   task:
     lane: fresh-key

@@ -41,10 +41,10 @@ lesson:
   labels: {gateway: run by another team, orders: promises that 503 means no order}
   question: A client gets a 503, and places the order afresh with a new key. Is that safe?
   answers:
+    - No, the first order may exist
     - Yes, a 503 means that nothing happened
     - Yes, if it waits first
-    - No, the first order may exist
-  correct: 3
+  correct: 1
   picture: sequence
   figures: [orphans, duplicates]
   lanes:

@@ -36,10 +36,10 @@ lesson:
   place: 150
   topic: After the client has left
   setup: >
-    Today an order takes 3 s of work, and the order service does not notice when its caller hangs up.
-    The client waits 1 s, and then leaves.
+    Today an order takes 3 s of work, and the client waits only 1 s. Each part of the system has a deadline of
+    its own. The order service watches its deadline, but not its connection.
   labels: {client: deadline 1 s, gateway: deadline 5 s, orders: 'deadline 4 s, work 3 s'}
-  question: The client's deadline fires after 1 s. If that is all it does, what becomes of the order?
+  question: The client's own deadline fires after 1 s, and it leaves. What becomes of its order?
   answers:
     - The service stops, and there is no order
     - The service works on, and commits the order

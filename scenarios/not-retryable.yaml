@@ -9,7 +9,7 @@ story: |
   and most 5xx describe the moment. 400, 401, 403 and 422 describe the request, and the request will
   be the same next time. List what you retry, and let everything else fail at once.
 figures: [belief.confirmed, attempts, latency_ms.p99]
-load: {rate: 50, duration: 2s, invalid: 0.3}
+load: {rate: 40, duration: 1s, invalid: 0.3}
 faults:
   - {at: gateway, kind: status, status: 403, intent: 7}
   - {at: orders, kind: status, status: 503, probability: 0.2, first: 1}

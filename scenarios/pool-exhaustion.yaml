@@ -1,7 +1,7 @@
 name: pool-exhaustion
 title: Requests time out before they are sent
 story: |
-  **Look.** `small-pool` fails about half of its customers in `pool-wait`. Their requests never
+  **Look.** `small-pool` fails nearly half of its customers in `pool-wait`. Their requests never
   arrive, so the server sees only quick successes. `right-size` serves everyone with a handful of
   connections. `unread-body` serves everyone too, but opens a connection for nearly every order.
 
@@ -10,7 +10,7 @@ story: |
   server. And read every body to its end: HTTP/1.1 cannot reuse a connection with an answer left in
   it, so you pay a handshake each time.
 figures: [timeouts.client.pool_wait, connections.client, belief.confirmed]
-load: {rate: 20, duration: 3s}
+load: {rate: 20, duration: 2s}
 defaults:
   client:
     timeouts: {pool-wait: 300ms}
@@ -41,8 +41,8 @@ lesson:
     One client has a pool of 2 connections, and waits 300 ms for a free one.
   labels: {client: a pool of 2 connections, orders: 200 ms an order}
   question: Many customers of the client with 2 connections get a timeout. What do the server's own graphs show?
-  answers: [Slow requests, Requests that were canceled, Only quick successes]
-  correct: 3
+  answers: [Slow requests, Only quick successes, Requests that were canceled]
+  correct: 2
   picture: attempts
   figures: [belief.failed, arrivals.gateway, connections.client]
   lanes:

@@ -56,14 +56,14 @@ lesson:
     A sale brings 80 purchases a second, and the order service can do 55. To protect it, the gateway refuses half
     of all attempts at random. A client waits 700 ms for an answer.
   labels: {client: 80 purchases a second, orders: can do 55 a second}
-  question: Without retries, half of the customers are confirmed. What share is confirmed if every client retries up to three times?
+  question: With no retries, half of the customers are confirmed. How many with up to three retries?
   answers: [About 94%, About three quarters, Fewer than without retries]
   correct: 3
   picture: queue
   figures: [belief.confirmed / intents, attempts / intents]
   lanes:
     no-retry: {role: trade-off, note: 'Adds no load, and gets over no failure.'}
-    three-retries: {role: mistake, note: 'The retries overload orders, which then works for callers who have left.'}
+    three-retries: {role: mistake, note: 'The retries overload orders, whose queue grows until requests time out.'}
     budget: {role: remedy, note: 'Allows one retry for ten purchases, which orders can bear.'}
     breaker: {role: trade-off, note: 'Stops sending, and so turns away many who would be served.'}
   takeaway: Retries add the most load when the server can least bear it. Cap them with a budget.

@@ -44,7 +44,7 @@ lesson:
     The order service can do 50 orders a second, and gets 40. For two seconds every request is held up on its way in,
     and after that nothing is wrong. Clients wait 1 s, and try up to three times.
   labels: {client: 40 purchases a second, orders: can do 50 a second}
-  question: The fault lasts two seconds. How soon after it ends are customers confirmed again?
+  question: The fault lasts two seconds. How soon after it ends is the service back to normal?
   answers: [At once, After about two more seconds, Not while the traffic goes on]
   correct: 3
   picture: queue

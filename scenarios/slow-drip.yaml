@@ -1,7 +1,7 @@
 name: slow-drip
 title: A trickle of bytes never trips an idle timeout
 story: |
-  **Look.** In `idle-only` no limit ever fires, and every customer waits about 3 s for the last byte. In
+  **Look.** In `idle-only` no limit ever fires, and every customer waits over 3 s for the last byte. In
   `deadline` each first attempt ends in `body-read` after 1 s, with its status already received. The retry,
   under the same key, is a replay.
 
@@ -36,11 +36,11 @@ lesson:
   topic: A slow answer
   setup: >
     On each first attempt the gateway sends its status at once, and then the body, one byte every 15 ms.
-    The whole body takes about 3 s. The client has what its library calls a read timeout, of 1 s.
+    The whole body takes over 3 s. The client has what its library calls a read timeout, of 1 s.
   labels: {client: read timeout of 1 s}
-  question: The body takes 3 s to arrive, and the read timeout is 1 s. When does that timeout fire?
-  answers: [1 s after the request, 1 s after the first byte, Never]
-  correct: 3
+  question: The body takes over 3 s to arrive, and the read timeout is 1 s. When does that timeout fire?
+  answers: [It never fires, 1 s after the request, 1 s after the first byte]
+  correct: 1
   picture: attempts
   figures: [latency_ms.p50, belief.confirmed]
   lanes:

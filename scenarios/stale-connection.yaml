@@ -16,7 +16,7 @@ faults:
 lanes:
   - name: long-idle
     expect:
-      - belief.unknown > 0
+      - belief.unknown > 0 && abs(2 * belief.unknown - intents) <= 1
       - belief.unknown == faults[0].fired
       - orders == belief.confirmed
   - name: retry
@@ -41,7 +41,7 @@ lesson:
   answers: [None, Every second one, All but the first]
   correct: 2
   picture: customers
-  figures: [belief.unknown, attempts]
+  figures: [belief.confirmed, attempts]
   lanes:
     long-idle: {role: mistake, note: A reused connection is dead and gets a reset. The next order connects anew and works.}
     retry: {role: trade-off, note: 'Meets the resets too, and gets over each with one more attempt.'}

@@ -16,7 +16,7 @@ type SlowAction struct {
 }
 
 func slow() Descriptor {
-	return Descriptor{Kind: Slow, Action: SlowAction{}, Keys: []Key{{Name: "factor", Example: "5", Min: 1, Max: 1000}}}
+	return Descriptor{Kind: Slow, Effect: "the work takes", Action: SlowAction{}, Keys: []Key{{Name: "factor", Example: "5", Min: 1, Max: 1000}}}
 }
 
 func (a SlowAction) Describe() (string, []string) {
