@@ -4,7 +4,7 @@ faults:
   - {at: orders, kind: status, status: 503, probability: 0.02}
   - {at: orders, kind: drop-response, probability: 0.01}
 defaults:
-  orders: {workers: 13}
+  orders: {workers: 20}
 lanes:
   - name: today
     client: {attempts: 3, timeouts: {server: 1s}}

@@ -37,7 +37,6 @@ type Answer struct {
 	// Screened has the figures of every policy that was tried.
 	Screened []Figures     `json:"-"`
 	Load     scenario.Load `json:"-"`
-	Services lane.Services `json:"-"`
 	source   *scenario.Scenario
 }
 
@@ -56,7 +55,7 @@ type Lane struct {
 	Measured  *Figures `json:"measured"`
 	Plausible Range    `json:"plausible"`
 
-	services lane.Services
+	Services lane.Services `json:"-"`
 }
 
 // Contradicts reports a real round that the model cannot explain.
@@ -81,7 +80,7 @@ func (e *experiment) describe(name string, c *candidate) Lane {
 	own := model.NewDraws(e.load, e.seed, e.settings.Services)
 	return Lane{
 		Name: name, Client: c.client, Predicted: c.usual.prediction(), Sticky: c.sticky.prediction(), Recovery: c.recovery,
-		Plausible: c.usual.widest(e.play([]*model.Draws{own, own, own}, e.setup(c.client))), services: e.settings.Services,
+		Plausible: c.usual.widest(e.play([]*model.Draws{own, own, own}, e.setup(c.client))), Services: e.settings.Services,
 	}
 }
 
@@ -116,7 +115,7 @@ func (a *Answer) RealRounds() (rounds []*scenario.Scenario) {
 		round := *a.source
 		round.Lanes, round.Expect = nil, nil
 		for _, l := range lanes {
-			round.Lanes = append(round.Lanes, scenario.Lane{Name: l.Name, Settings: lane.Settings{Client: l.Client, Services: l.services}})
+			round.Lanes = append(round.Lanes, scenario.Lane{Name: l.Name, Settings: lane.Settings{Client: l.Client, Services: l.Services}})
 		}
 		rounds = append(rounds, &round)
 	}

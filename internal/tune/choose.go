@@ -8,8 +8,9 @@ import (
 	"github.com/retrylab/retrylab/internal/lane"
 )
 
-// stickySlack is how much more success a policy may lose than the most robust one, when slow intents stay slow.
-const stickySlack = 0.01
+// When slow intents stay slow, a policy has collapsed if it has so much less success than the most
+// robust one. Within stickySlack it is as good.
+const stickyCollapse, stickySlack = 0.05, 0.01
 
 // candidate is a policy, and what is known of it so far.
 type candidate struct {
@@ -47,9 +48,13 @@ func (g Goal) nearlyMetBy(e estimate) bool {
 // choose takes the policy to recommend. Each preference narrows the choice, unless none has it.
 func (g Goal) choose(from []*candidate) *candidate {
 	from = prefer(from, func(c *candidate) bool { return g.metBy(c.usual) })
-	from = prefer(from, func(c *candidate) bool { return g.clearedBy(c.usual) })
-	robust := slices.MaxFunc(from, func(a, b *candidate) int { return cmp.Compare(a.sticky.success.mean, b.sticky.success.mean) })
-	return g.mostSuccessful(prefer(from, func(c *candidate) bool { return c.sticky.success.mean >= robust.sticky.success.mean-stickySlack }))
+	from = prefer(robust(from, stickyCollapse), func(c *candidate) bool { return g.clearedBy(c.usual) })
+	return g.mostSuccessful(robust(from, stickySlack))
+}
+
+func robust(from []*candidate, slack float64) []*candidate {
+	top := slices.MaxFunc(from, func(a, b *candidate) int { return cmp.Compare(a.sticky.success.mean, b.sticky.success.mean) })
+	return those(from, func(c *candidate) bool { return c.sticky.success.mean >= top.sticky.success.mean-slack })
 }
 
 // mostSuccessful takes the simplest of those that cannot be told from the best. A twentieth of the

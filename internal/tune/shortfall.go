@@ -5,6 +5,7 @@ import (
 	"sort"
 
 	"github.com/retrylab/retrylab/internal/lane"
+	"github.com/retrylab/retrylab/internal/tune/model"
 )
 
 // mostCapacity is the most workers, and the largest pool, that a scenario can have.
@@ -80,7 +81,9 @@ func (e *experiment) enoughCapacity(clients []lane.Client, withMargin bool) (wor
 		pool = least(min(e.settings.Client.Pool.Size, e.settings.Gateway.Pool.Size), func(n int) bool { return enough(mostCapacity, n) })
 	}
 	if has := e.settings.Orders.Workers; has != lane.Unlimited && (pool == 0 || !enough(0, pool)) {
-		workers = least(int(has), func(n int) bool { return enough(n, pool) })
+		// With fewer than this the queue grows for ever, though a short round may not show it.
+		fullyBusy := e.load.Rate * (e.settings.Orders.Work.Mean() + model.UsualOverhead).Seconds()
+		workers = least(min(max(int(has), int(fullyBusy)), mostCapacity), func(n int) bool { return enough(n, pool) })
 	}
 	return workers, pool
 }

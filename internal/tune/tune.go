@@ -71,7 +71,7 @@ func searchAmong(ctx context.Context, s *scenario.Scenario, options Options, cli
 	a := &Answer{
 		Scenario: s.Name, Seed: s.Seed, Goal: options.Goal, Met: found.met, PoliciesTried: len(found.screened),
 		Utilization: utilization(s.Load, e.settings.Orders), Rounds: len(e.fresh), Notes: []string{}, Spoiled: []string{},
-		Load: s.Load, Services: e.settings.Services, source: s,
+		Load: s.Load, source: s,
 	}
 	for _, c := range found.screened {
 		a.Screened = append(a.Screened, Figures{Success: c.screening.success.mean, Load: c.screening.load.mean})

@@ -2,7 +2,9 @@ package view
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/retrylab/retrylab/internal/lane"
@@ -27,8 +29,17 @@ func tuneFindings(a *tune.Answer) []Note {
 	case a.Shortfall != nil:
 		f.shortfall(a)
 	}
-	if workers, mean := a.Services.Orders.Workers, a.Services.Orders.Work.Mean(); workers != lane.Unlimited && mean < 10*model.UsualOverhead {
+	if workers, mean := a.Lanes[0].Services.Orders.Workers, a.Lanes[0].Services.Orders.Work.Mean(); workers != lane.Unlimited && mean < 10*model.UsualOverhead {
 		f.add(caution, "The lab's own commit holds a worker for about %s more, which is much beside this work. The model includes it.", Duration(model.UsualOverhead))
+	}
+	var others []string
+	for _, l := range a.Lanes {
+		if !reflect.DeepEqual(l.Services, a.Lanes[0].Services) {
+			others = append(others, l.Name)
+		}
+	}
+	if len(others) > 0 {
+		f.add(plain, "The search changes only the first lane's client. These lanes also differ in their services or faults: %s.", strings.Join(others, ", "))
 	}
 	for _, note := range a.Notes {
 		f.add(caution, "%s", note)
@@ -59,11 +70,16 @@ func (f *findingList) winner(a *tune.Answer) {
 	if a.BrownOutWaived {
 		f.add(caution, "That holds for a stall and for 503s. After %s the service needs longer even with no retries, so no policy was held to that.", describeOutage(tune.BrownOut))
 	}
+	if a.Utilization > 1 {
+		f.add(caution, "The workers cannot do all the work that is asked for. The goal is met only because slow requests are given up, or because the round is short.")
+	} else if a.Utilization >= 0.9 {
+		f.add(caution, "The workers have little or nothing to spare. Tune again for the most traffic that you expect.")
+	}
 	if best.Recovery.Usual.SuccessHigh < a.Goal.Success {
 		f.add(caution, "Under a lasting load it stays below the goal. Lengthen the file's duration to tune for that.")
 	}
 	switch sticky := ranged(successCell(best.Sticky)); {
-	case !model.Varies(a.Services):
+	case !model.Varies(a.Lanes[0].Services):
 	case a.Goal.MetBy(best.Sticky.Figures):
 		f.add(plain, "It also meets the goal if a slow purchase is slow on every attempt, with %s.", sticky)
 	default:
@@ -76,7 +92,7 @@ func (f *findingList) winner(a *tune.Answer) {
 }
 
 func (f *findingList) shortfall(a *tune.Answer) {
-	s, best, workers := a.Shortfall, a.Lanes[0], a.Services.Orders.Workers
+	s, best, workers := a.Shortfall, a.Lanes[0], a.Lanes[0].Services.Orders.Workers
 	switch r := best.Recovery; {
 	case !a.Goal.MetBy(best.Predicted.Figures):
 	case r.Outage == "":

@@ -68,7 +68,7 @@ func NewTuning(a *tune.Answer) Tuning {
 }
 
 func tuneFacts(a *tune.Answer) []string {
-	orders := a.Services.Orders
+	orders := a.Lanes[0].Services.Orders
 	facts := []string{fmt.Sprintf("%s, seed %d: %v purchases a second for %s. %s tried, on %s purchases in all.", a.Scenario, a.Seed,
 		a.Load.Rate, a.Load.Duration, Count(a.PoliciesTried, "policy", "policies"), Number(int(a.IntentsSimulated)))}
 	if work := orders.Work; work.Varies() {
@@ -79,7 +79,7 @@ func tuneFacts(a *tune.Answer) []string {
 		facts = append(facts, fmt.Sprintf("With no fault and no retry, the work takes %.0f%% of what %s can do.",
 			100*a.Utilization, Count(int(orders.Workers), "worker", "workers")))
 	}
-	for _, f := range a.Services.Faults {
+	for _, f := range a.Lanes[0].Services.Faults {
 		facts = append(facts, "Fault: "+DescribeFault(f))
 	}
 	return facts
@@ -133,6 +133,10 @@ func describePolicy(c lane.Client) string {
 func tuneVerdict(a *tune.Answer) (Note, string) {
 	best := a.Lanes[0]
 	figures := fmt.Sprintf("%s at a load of %s", successText(best.Predicted.Success), loadText(best.Predicted.Load))
+	caveat := ""
+	if !a.Goal.MetBy(best.Sticky.Figures) {
+		caveat = fmt.Sprintf(" If slow stays slow, it has %s at %s.", successText(best.Sticky.Success), loadText(best.Sticky.Load))
+	}
 	switch {
 	case a.Contradicted() && len(a.Spoiled) > 0:
 		return Note{caution, "SPOILED"}, "The real run differs from the model, and the machine disturbed it. Nothing is recommended. Run it again on a quieter machine."
@@ -143,9 +147,9 @@ func tuneVerdict(a *tune.Answer) (Note, string) {
 	case a.Interrupted:
 		return Note{caution, "INTERRUPTED"}, "No policy so far is known to meet the goal and recover from an outage. The nearest has " + figures + "."
 	case a.Met && best.Measured == nil:
-		return Note{good, "MET"}, "The best policy has " + figures + " in the model. It was not played on real sockets."
+		return Note{good, "MET"}, "The best policy has " + figures + " in the model. It was not played on real sockets." + caveat
 	case a.Met:
-		return Note{good, "MET"}, "The best policy has " + figures + ", and the real run agrees with the model."
+		return Note{good, "MET"}, "The best policy has " + figures + ", and the real run agrees with the model." + caveat
 	case a.Goal.MetBy(best.Predicted.Figures):
 		return Note{bad, "NOT MET"}, "No policy that was tried both meets the goal and recovers from an outage."
 	default:

@@ -33,8 +33,8 @@ func readList(lines []string, unit time.Duration) (Latencies, error) {
 	for i, line := range lines {
 		var err error
 		switch line = strings.Trim(line, padding); {
-		case line == "" || (line[0] == '#' && len(durations) > 0):
-		case len(durations) == 0 && !startsAsValue.MatchString(line):
+		case line == "" || (line[0] == '#' && (len(durations) > 0 || header != "")):
+		case len(durations) == 0 && isHeader(line, header):
 			header = line // the last line before the values, since titles may come before it
 		default:
 			if len(durations) == 0 {
@@ -68,6 +68,13 @@ func readList(lines []string, unit time.Duration) (Latencies, error) {
 	var err error
 	found.Distribution, err = fit(all)
 	return found, err
+}
+
+// isHeader takes no word for one once a header has named the unit: that is a first value such as NaN.
+func isHeader(line, above string) bool {
+	unit, _ := unitOf(line, 0)
+	unitAbove, _ := unitOf(above, 0) // neither can conflict with no unit
+	return !startsAsValue.MatchString(line) && (unit != 0 || unitAbove == 0 || above[0] == '#')
 }
 
 // parseDuration's error goes on from the text, as in: "12" has no unit.

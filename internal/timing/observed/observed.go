@@ -113,8 +113,9 @@ func fit(all []timing.Percentile) (timing.Latency, error) {
 		}
 		worst, worstMiss := -1, 0.01
 		for i, p := range all {
-			// Measured against the median at least, so that the fastest requests do not use up the points.
+			// The fastest requests, and the few beyond p99.9, count for less, or they would use up the points.
 			miss := math.Abs(float64(latency.Quantile(p.Percent/100))-float64(p.Duration)) / float64(max(p.Duration, all[len(all)/2].Duration))
+			miss *= min(10*(100-p.Percent), 1)
 			if miss > worstMiss && !slices.Contains(chosen, p) {
 				worst, worstMiss = i, miss
 			}
