@@ -51,11 +51,11 @@ func slownessIn(l *report.Lane, start time.Time, all []namedStall, shared []repo
 		tooLong := limit.slack(l) * 3 / 4
 		near := func(d namedStall) bool { return limit.firedNear(l, d.End.Sub(start), d.Length) }
 		if cause, found := worst(all, func(d namedStall) bool { return d.Length >= tooLong && near(d) }); found {
-			return fmt.Sprintf("%s, which could have made a %s timeout fire", cause, limit.length)
+			return fmt.Sprintf("%s, which could have made a %s fire", cause, limit)
 		}
 		for _, last := range all {
 			if total := stalledBefore(last.End, limit.length, all); total >= tooLong && near(last) {
-				return fmt.Sprintf("short stalls added up to %s, which could have made a %s timeout fire", total.Round(10*time.Millisecond), limit.length)
+				return fmt.Sprintf("short stalls added up to %s, which could have made a %s fire", total.Round(10*time.Millisecond), limit)
 			}
 		}
 	}
@@ -83,20 +83,28 @@ func stalledBefore(end time.Time, window time.Duration, all []namedStall) time.D
 	return stall.Within(inside, end.Add(-window), end)
 }
 
-// firedLimit is one of a lane's limits that ended at least one request.
+// firedLimit is one of a lane's limits that ended at least one request, or began a hedge.
 type firedLimit struct {
 	length time.Duration
 	// spansWork means that its clock runs while the services work.
 	spansWork bool
 	// timeline means that the lane's timeline has the seconds in which it fired.
 	timeline bool
+	hedge    bool
+}
+
+func (f firedLimit) String() string {
+	if f.hedge {
+		return f.length.String() + " hedge"
+	}
+	return f.length.String() + " timeout"
 }
 
 func firedLimits(l *report.Lane) (fired []firedLimit) {
 	hop := func(policy lane.Policy, phases report.ByPhase, clocks report.ByClock, timeline bool) {
 		add := func(count int, limit lane.Limit, spansWork bool) {
 			if count > 0 && limit > 0 {
-				fired = append(fired, firedLimit{time.Duration(limit), spansWork, timeline})
+				fired = append(fired, firedLimit{length: time.Duration(limit), spansWork: spansWork, timeline: timeline})
 			}
 		}
 		add(min(clocks.Phase, phases.PoolWait), policy.Timeouts.PoolWait, false)
@@ -106,6 +114,9 @@ func firedLimits(l *report.Lane) (fired []firedLimit) {
 		add(clocks.Idle, policy.Timeouts.BodyIdle, false)
 		add(clocks.Attempt, policy.Timeouts.Attempt, true)
 		add(clocks.Deadline, policy.Deadline, true)
+		if policy.Hedge != nil && l.Hedges > 0 {
+			fired = append(fired, firedLimit{length: time.Duration(policy.Hedge.After), spansWork: true, hedge: true})
+		}
 	}
 	settings := l.Settings
 	hop(settings.Client.Policy, l.Timeouts.Client, l.TimeoutsByClock.Client, true)

@@ -68,6 +68,16 @@ func TestAStallSpoilsALaneOnlyIfItCouldHaveCausedATimeout(t *testing.T) {
 	}
 }
 
+func TestAStallSpoilsALaneWhoseHedgesItCouldHaveCaused(t *testing.T) {
+	l := laneWithTimeouts(t, "client: {attempts: 2, hedge: {after: 300ms}}")
+	for hedges, want := range []string{"", "orders stalled for 400ms, which could have made a 300ms hedge fire"} {
+		l.Hedges = hedges
+		if got := slownessIn(l, time.Time{}, stalledFor("orders", 400*time.Millisecond), nil); got != want {
+			t.Errorf("with %d hedges: got %q", hedges, got)
+		}
+	}
+}
+
 func TestShortStallsAddUpUnlessTheyAreOnePause(t *testing.T) {
 	const length = 300 * time.Millisecond
 	for apart, spoiled := range map[time.Duration]bool{0: false, length: true, time.Second: false} {

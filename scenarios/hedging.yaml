@@ -1,20 +1,20 @@
 name: hedging
 title: A second copy cuts the tail, if it can overtake the first
 story: |
-  **Look.** `same-key` cuts the p99 wait from a second to about 200 ms, for some 5% more attempts.
+  **Look.** `same-key` cuts the p99 wait from a second to about 350 ms, for some 5% more attempts.
   `new-key` is as fast, and sells the book twice: the copy that lost still arrives. In `key-held` the
   slow request is already at work and holds its key, so the second copy only waits behind it.
-  `no-budget` and `budget` have six workers, which slow down for half a second.
+  `no-budget` and `budget` have five workers, which are slow for the first 300 ms.
 
-  **Explain.** Hedge at about the 95th percentile, and keep the key. It helps when a request is slow
+  **Explain.** Hedge only the slowest few percent, and keep the key. It helps when a request is slow
   on its way, not when the work itself is slow. Once a queue forms, every request is slow enough to
   be hedged, and the copies keep the queue long. A budget stops that: each hedge costs a token.
 figures: [latency_ms.p99, attempts / intents, duplicates, latency_ms.p50]
 load: {rate: 60, duration: 4s}
 x-held-up: &held-up [{at: orders, kind: delay, for: 1s, probability: 0.05}]
-x-brown-out: &brown-out [{at: orders, kind: slow, factor: 10, from: 200ms, until: 700ms}]
+x-brown-out: &brown-out [{at: orders, kind: slow, factor: 6, until: 300ms}]
 defaults:
-  client: {attempts: 3, deadline: 1500ms, hedge: {after: 150ms}, pool: {size: 1000}}
+  client: {attempts: 3, deadline: 1500ms, hedge: {after: 300ms}, pool: {size: 1000}}
   gateway: {pool: {size: 1000}}
   orders: {work: {p50: 40ms, p99: 80ms}, on-cancel: finish}
 lanes:
@@ -36,12 +36,12 @@ lanes:
     faults: [{at: orders, kind: slow, factor: 30, probability: 0.05}]
     expect: [latency_ms.p99 > 800, hedges > 0]
   - name: no-budget
-    orders: {workers: 6}
+    orders: {workers: 5}
     faults: *brown-out
     expect: [attempts > 1.8 * intents]
   - name: budget
     client: {budget: {tokens: 10, refill: 0.1}}
-    orders: {workers: 6}
+    orders: {workers: 5}
     faults: *brown-out
     expect: [attempts <= 1.1 * intents + 10]
 expect:
@@ -51,9 +51,9 @@ lesson:
   place: 370
   topic: One request in twenty is slow
   setup: >
-    An order takes about 40 ms, but one request in twenty is held up for a second on its way in. After 150 ms the client
+    An order takes about 40 ms, but one request in twenty is held up for a second on its way in. After 300 ms the client
     sends a second copy under the same key, leaves the first running, and takes the first answer.
-  labels: {client: a second copy after 150 ms}
+  labels: {client: a second copy after 300 ms}
   question: How many more attempts does the client make in all?
   answers: [About 5% more, About 50% more, Twice as many]
   correct: 1
@@ -77,7 +77,7 @@ lesson:
         cure: per-intent
       - label: Second copy
         setting: client.hedge
-        options: {'{after: 150ms}': After 150 ms, '{after: 10ms}': After 10 ms, none: Never}
+        options: {'{after: 300ms}': After 300 ms, '{after: 10ms}': After 10 ms, none: Never}
     goals:
       No duplicates: duplicates == 0
       The p99 wait is under 800 ms: latency_ms.p99 < 800
@@ -85,11 +85,11 @@ lesson:
   code:
     wrong: |
       go send(order, newKey())
-      if slow(150 * time.Millisecond) {
+      if slow(300 * time.Millisecond) {
           go send(order, newKey())
       }
     right: |
       go send(order, key)
-      if slow(150*time.Millisecond) && budget.Take() {
+      if slow(300*time.Millisecond) && budget.Take() {
           go send(order, key)
       }

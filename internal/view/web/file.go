@@ -25,8 +25,7 @@ func WriteFile(out io.Writer, scene Scene, round picture.Round) error {
 	if round.Records != nil && !view.Spoiled(round.Report) {
 		drawn = scene.DrawLesson(round, func(id trace.TraceID) string { return anchors[id] })
 	}
-	styles := Stylesheet()
-	hash := sha256.Sum256(styles)
+	style, policy := inlineStyles()
 	return Templates().ExecuteTemplate(out, "file", struct {
 		Board      Board
 		Story      Story
@@ -36,7 +35,14 @@ func WriteFile(out io.Writer, scene Scene, round picture.Round) error {
 		Policy     string
 	}{
 		NewBoard(scene), StoryOf(scene.Plan), drawn, NewWaterfalls(traces, false),
-		template.HTML("<style>" + string(styles) + "</style>"),
-		"default-src 'none'; style-src 'sha256-" + base64.StdEncoding.EncodeToString(hash[:]) + "'",
+		style, policy,
 	})
+}
+
+// inlineStyles returns the stylesheet as an element, and a security policy that allows nothing else.
+func inlineStyles() (element template.HTML, policy string) {
+	styles := Stylesheet()
+	hash := sha256.Sum256(styles)
+	return template.HTML("<style>" + string(styles) + "</style>"),
+		"default-src 'none'; style-src 'sha256-" + base64.StdEncoding.EncodeToString(hash[:]) + "'"
 }

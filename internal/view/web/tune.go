@@ -1,8 +1,6 @@
 package web
 
 import (
-	"crypto/sha256"
-	"encoding/base64"
 	"html/template"
 	"io"
 	"math"
@@ -29,12 +27,4 @@ func WriteTuning(out io.Writer, a *tune.Answer) error {
 	page.Style, page.Policy = inlineStyles()
 	slices.Reverse(page.Chart.Lanes) // so that the best is drawn on top
 	return Templates().ExecuteTemplate(out, "tune", page)
-}
-
-// inlineStyles returns the stylesheet as an element, and a security policy that allows nothing else.
-func inlineStyles() (element template.HTML, policy string) {
-	styles := Stylesheet()
-	hash := sha256.Sum256(styles)
-	return template.HTML("<style>" + string(styles) + "</style>"),
-		"default-src 'none'; style-src 'sha256-" + base64.StdEncoding.EncodeToString(hash[:]) + "'"
 }
