@@ -67,11 +67,11 @@ func (c *call) runOf(probe string) *run {
 	return nil
 }
 
-// operations leaves out the requests that were refused, such as for an old token, and the hedges.
+// operations leaves out the hedges, and the requests that were sent elsewhere or refused, such as for an old token.
 func operations(requests []*request) (kept []*request) {
 	for _, q := range requests {
 		hedge := slices.ContainsFunc(kept, func(earlier *request) bool { return sameKey(earlier, q) && q.Began < earlier.Ended })
-		if !hedge && q.Status > 0 && q.Status < http.StatusBadRequest {
+		if !hedge && (q.Status/100 == 2 || q.Confirms() || q.Status == http.StatusNotModified) {
 			kept = append(kept, q)
 		}
 	}

@@ -196,6 +196,16 @@ func TestATokenRefreshIsNoRetryOfItsOwn(t *testing.T) {
 	}})
 }
 
+func TestOfARedirectedCallOnlyTheEndIsProbed(t *testing.T) {
+	t.Parallel()
+	next := upstream(t, func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/old" {
+			http.Redirect(w, r, "/orders", http.StatusTemporaryRedirect)
+		}
+	})
+	wantVerdicts(t, verdictCase{"lost-reply", "pass", Options{Next: next}, func(c client) bool { return c.careful().post("/old") }})
+}
+
 func TestAPolicyIsMeasuredAndItsLaneCanBePlayed(t *testing.T) {
 	t.Parallel()
 	const wait, timeout = 200, 1000
