@@ -106,6 +106,10 @@ func (c *Check) Run(ctx context.Context) (*Report, error) {
 func (c *Check) probe(ctx context.Context, calls []*call) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(maxSideBySide)
+	startLimit := 2 * time.Second
+	if len(calls) == 1 {
+		startLimit /= 10 // all have then started within 3 s, however slow the program is
+	}
 	for _, target := range calls {
 		if !c.inTurn {
 			c.Progress(fmt.Sprintf("Probing %s, for up to %s.", target.name, c.MaxWait))
@@ -114,7 +118,7 @@ func (c *Check) probe(ctx context.Context, calls []*call) error {
 			if !c.inTurn {
 				target.runs = append(target.runs, r)
 				group.Go(func() error { return c.play(ctx, r) })
-				r.awaitStart(ctx)
+				r.awaitStart(ctx, startLimit)
 				continue
 			}
 			if r.repeat && len(target.runOf(outage).attempts()) < 2 {

@@ -134,6 +134,7 @@ func TestEachRuleCatchesAWrongProgram(t *testing.T) {
 
 func TestAnOddProgramIsNotTakenForAWrongOne(t *testing.T) {
 	const quick = "lost-reply bad-request"
+	var started atomic.Bool
 	bodyKey := changed(func(c *client) { c.key, c.body = nil, always(withID(`{"amount":1,"o":{"key":%q}}`)) })
 	together(t, map[string]verdictCase{
 		"several calls": {quick, "pass, pass, pass, pass", Options{}, func(c client) bool {
@@ -166,6 +167,13 @@ func TestAnOddProgramIsNotTakenForAWrongOne(t *testing.T) {
 		}},
 		"a write, then polling": {quick, "pass, pass", Options{}, func(c client) bool {
 			return c.careful().post("/orders") && repeat(15, func(int) bool { return c.do(http.MethodGet, "/orders/1") })
+		}},
+		"a slow start": {"no-answer retry-after bad-request", "inconclusive, inconclusive, inconclusive", Options{MaxWait: minWait}, func(c client) bool {
+			c.retries, c.retry400, c.wait = 1, true, always(time.Hour)
+			if started.Swap(true) {
+				time.Sleep(2 * time.Second)
+			}
+			return c.post("/orders")
 		}},
 		"a lookup":              {"lost-reply", "pass", Options{}, func(c client) bool { return c.post("/v1/orders") || c.do(http.MethodGet, "/v1/orders?ref=1") }},
 		"a report of a failure": {"lost-reply", "inconclusive", Options{}, func(c client) bool { return c.post("/rpc") || c.with(`{"amount":0}`).post("/rpc") }},

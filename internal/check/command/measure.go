@@ -81,7 +81,7 @@ func (m *measurement) retriesOn() string {
 	case len(not) == 0:
 		return strings.Join(m.RetriesOn, ", ")
 	case len(m.RetriesOn) == 0:
-		return "none of " + strings.Join(not, ", ")
+		return "not on " + strings.Join(not, ", ")
 	default:
 		return strings.Join(m.RetriesOn, ", ") + "; not on " + strings.Join(not, ", ")
 	}
@@ -175,13 +175,13 @@ func (m *measurement) timeout() string {
 		case attempts[0].End != judge.HungUp:
 			return notMeasured
 		case probe == slowBody && took < dripEvery:
-			return "none needed"
+			return "it does not read the body"
 		default:
 			*into = new(milliseconds(took))
 			return brief(took)
 		}
 	}
-	return limit(noAnswer, &m.Timeout) + " for silence; " + limit(slowBody, &m.BodyTimeout) + " for a slow body"
+	return "on silence: " + limit(noAnswer, &m.Timeout) + "; on a slow body: " + limit(slowBody, &m.BodyTimeout)
 }
 
 func (m *measurement) retryAfter() string {

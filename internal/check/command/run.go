@@ -20,7 +20,6 @@ const (
 	quietTime = 2 * time.Second
 	// hedgeTime is how long an attempt must go on beside a later one to show that the later is a hedge.
 	hedgeTime = 250 * time.Millisecond
-	startTime = 200 * time.Millisecond
 	pollEvery = 5 * time.Millisecond
 )
 
@@ -44,7 +43,8 @@ type run struct {
 	sorter   sorter
 	secrets  secrets // only with no call
 	// cutAt is when the run was ended before the client was done, or 0.
-	cutAt time.Duration
+	cutAt    time.Duration
+	timedOut bool // and not ended for too many requests
 	// late means that the call was tried again after the run had been taken for done.
 	late bool
 }
@@ -138,10 +138,10 @@ func (r *run) complete(q *request, e *proxy.Exchange) {
 	q.Attempt, q.answerBytes, q.upstreamError, q.open = attempt, e.Bytes, e.UpstreamError, false
 }
 
-// awaitStart waits a little for the run's first request. Programs that all start at once take the
+// awaitStart waits for the run's first request. Programs that all start at once take the
 // processors from each other, which would show in their timeouts and waits.
-func (r *run) awaitStart(ctx context.Context) {
-	r.await(ctx, startTime, func() bool { return len(r.requests) > 0 })
+func (r *run) awaitStart(ctx context.Context, limit time.Duration) {
+	r.await(ctx, limit, func() bool { return len(r.requests) > 0 })
 }
 
 // awaitEnd holds a later attempt back while the first is open. A client that timed out has closed
@@ -171,7 +171,7 @@ func (r *run) record() (record []judge.Attempt) {
 		a.Lookup = !slices.Contains(r.sorter.attempts, q)
 		// What the end of the run cut short is none of the client's doing.
 		if r.cutAt > 0 && a.Ended >= r.cutAt && a.End != judge.Answered {
-			if len(record) > 0 || !r.probe.holds {
+			if len(record) > 0 || !r.probe.holds || r.cameLate() {
 				continue
 			}
 			a.End, a.Ended = judge.Waiting, r.cutAt
@@ -187,6 +187,11 @@ func (r *run) record() (record []judge.Attempt) {
 
 func (r *run) attempts() []judge.Attempt {
 	return slices.DeleteFunc(r.record(), func(a judge.Attempt) bool { return a.Lookup })
+}
+
+// cameLate reports a call that had less than half of the run's time before that was up.
+func (r *run) cameLate() bool {
+	return r.timedOut && len(r.sorter.attempts) > 0 && r.sorter.attempts[0].Began > r.cutAt/2
 }
 
 // incomplete reports that the client may have had more attempts to make.

@@ -57,7 +57,7 @@ func (s *server) finish(r *run, outlives func() bool) {
 	s.mu.Unlock()
 	r.mu.Lock()
 	if errors.Is(r.active.Err(), context.DeadlineExceeded) {
-		r.cutAt = s.MaxWait
+		r.cutAt, r.timedOut = s.MaxWait, true
 	}
 	r.mu.Unlock()
 	r.stop()

@@ -46,7 +46,9 @@ func (r *run) unclear() string {
 	attempts := r.attempts()
 	switch {
 	case len(attempts) == 0 && r.cutAt > 0:
-		return "The time was up before the call was made. Raise --max-wait."
+		return "The time was up before the call could be judged. Raise --max-wait."
+	case r.cameLate() && !attempts[len(attempts)-1].Confirms():
+		return "The call came only " + brief(r.cutAt-r.sorter.attempts[0].Began) + " before the time was up. Raise --max-wait."
 	case len(attempts) == 0:
 		return "The call was not made in this run. Each run must make it anew: {{unique}} in an argument is new for each, and --listen makes them run in turn."
 	case r.coincides(), r.surplus() && len(r.sorter.signs) < 3 && len(r.call.operations) > 1:
@@ -66,7 +68,7 @@ func (c *Check) results(target *call, judged judge.Result) (results []Result) {
 		result := Result{Name: p.name, Title: p.title, Verdict: check.Skipped, Behavior: c.whyNotRun(p, target)}
 		if r := target.runOf(p.name); r != nil {
 			result.Findings = findingsOf(judged, func(run int) bool { return run != baselineRun && target.runs[run-1].probe.name == p.name })
-			result.Verdict, result.Behavior = c.behavior(r)
+			result.Verdict, result.Behavior = r.behavior()
 			result.Attempts = describe(r.record())
 		}
 		results = append(results, result)
@@ -87,20 +89,19 @@ func findingsOf(judged judge.Result, inRun func(run int) bool) (found []Finding)
 }
 
 // behavior gives the verdict of a run in which the judge found nothing, and says what the client did.
-func (c *Check) behavior(r *run) (check.Verdict, string) {
+func (r *run) behavior() (check.Verdict, string) {
 	if why := r.unclear(); why != "" {
 		return check.Inconclusive, why
 	}
 	attempts := r.attempts()
-	first, last := attempts[0], attempts[len(attempts)-1]
-	switch undecided := r.incomplete() && !last.Confirms() && !r.probe.lasts && r.probe.name != retryAfter; {
-	case first.End == judge.Waiting && first.Began > c.MaxWait/2:
-		return check.Inconclusive, "The call came so late that it waited only " + brief(first.Ended-first.Began) + ". Raise --max-wait."
-	case undecided && !r.probe.holds:
-		return check.Inconclusive, r.story() + " Raise --max-wait to see the end."
-	default:
-		return check.Pass, r.story()
+	decided := !r.incomplete() || attempts[len(attempts)-1].Confirms() || r.probe.lasts || r.probe.holds
+	if r.probe.name == retryAfter && !decided {
+		decided = r.late || r.cutAt-attempts[0].Ended >= askedWait // it has not come back early
 	}
+	if !decided {
+		return check.Inconclusive, r.story() + " Raise --max-wait to see the end."
+	}
+	return check.Pass, r.story()
 }
 
 // conclude lets the gravest finding decide.
