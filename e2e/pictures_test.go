@@ -54,7 +54,8 @@ lanes:
 		m := l.Matrix
 		l.wantMarks(l.panel, "square", l.Intents)
 		l.wantMarks(l.panel, "square harm duplicate", m.Confirmed.Several+m.Unknown.Several+m.Failed.Several)
-		l.wantMarks(l.panel, "square harm lost", l.Lost)
+		l.wantMarks(l.panel, "square harm hollow lost", m.Confirmed.None)
+		l.wantMarks(l.panel, "square harm lost", l.Lost-m.Confirmed.None)
 		l.wantMarks(l.panel, "square doubt orphan", m.Unknown.One+m.Failed.One)
 		l.wantMarks(l.panel, "square idle", m.Unknown.None+m.Failed.None)
 	}
@@ -137,5 +138,20 @@ lanes: [{name: overloaded}]
 	}
 	if least := 0.2 * float64(l.Orders); busy < 0.98*least {
 		t.Errorf("the picture has %.2f s of work for %d orders of 200 ms", busy, l.Orders)
+	}
+}
+
+func TestEveryAttemptsSpanHasItsKey(t *testing.T) {
+	t.Parallel()
+	path := filepath.Join(t.TempDir(), "report.html")
+	playText(t, "{load: {rate: 1, duration: 1s}, lanes: [{name: paid, orders: {payment: {attempts: 1}}}]}", "--html", path)
+	attempts := regexp.MustCompile(`(?s)<summary class="span [^"]* attempt">.*?</details>`).FindAllString(string(must(os.ReadFile(path))(t)), -1)
+	if len(attempts) != 3 {
+		t.Fatalf("the trace has %d attempts, want one for each hop", len(attempts))
+	}
+	for _, attempt := range attempts {
+		if !strings.Contains(attempt, "<dt>idempotency.key</dt>") {
+			t.Errorf("no key in %s", attempt)
+		}
 	}
 }
