@@ -19,7 +19,7 @@ var screenshots = flag.String("screenshots", "", "a folder for a picture of each
 // inspect fails if a view needs scrolling sideways at any size, or has a control with no name.
 func (b browser) inspect(view string) {
 	b.t.Helper()
-	if nameless := evaluate[[]string](b, `[...document.querySelectorAll("button, a[href], input, select, textarea")]
+	if nameless := evaluate[[]string](b, `[...document.querySelectorAll("button, a[href], input:not([type=hidden]), select, textarea")]
 		.filter(e => !(e.ariaLabel || e.labels?.length || e.textContent.trim())).map(e => e.outerHTML)`); len(nameless) > 0 {
 		b.t.Errorf("%s has controls with no name: %q", view, nameless)
 	}

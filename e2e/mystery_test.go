@@ -64,7 +64,7 @@ func diagnose(purchase *span) string {
 	case phase == "server":
 		return "The request is lost"
 	case attempt.attr("http.response.status_code") == "503" && ordered:
-		return "answers with an error"
+		return "An error comes back"
 	case attempt.first("create charge").StartTimestamp()-attempt.first("POST /charges").StartTimestamp() > 450e6:
 		return "The payment service is slow"
 	default:

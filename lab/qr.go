@@ -28,7 +28,7 @@ func (l *Lab) serveQR(path string) http.HandlerFunc {
 	const pixelsPerModule, quietZone = 8, 4
 	return func(w http.ResponseWriter, r *http.Request) {
 		var png []byte
-		code, err := qr.EncodeText(l.invitation(r).Address+path, qr.Medium)
+		code, err := qr.EncodeText(l.invitation(r).Address+path, qr.Low) // a screen has no scratches, and larger modules read from further away
 		if err == nil {
 			png, err = code.ToPNGBytes(qr.NewQrCodeImgConfig(pixelsPerModule, quietZone))
 		}

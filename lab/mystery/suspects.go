@@ -61,7 +61,7 @@ func Suspects() []Suspect {
 			return a.timedOutIn(phase.Server) && len(a[0].Orders) > 0 && len(a[0].Charges) > 0
 		},
 	}, {
-		Name:   "The service answers with an error after the order is made",
+		Name:   "An error comes back after the order is made",
 		Clue:   "Attempt 1 gets 503, though there is a “create order” span under it. Attempt 2 replays the order.",
 		Moral:  "An error does not prove that nothing happened. Keep the key after a 503 too.",
 		Lesson: "misleading-503", keys: "at: orders, kind: status, status: 503, handled: true",
