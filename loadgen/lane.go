@@ -3,6 +3,7 @@ package loadgen
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -30,6 +31,9 @@ const (
 	// timeForAudit is how long a round's tokens and orders outlast its load.
 	timeForAudit = 10 * time.Minute
 )
+
+// ErrNoHTTP3 is part of the error of a round that needs HTTP/3 and cannot have it.
+var ErrNoHTTP3 = errors.New("cannot use HTTP/3")
 
 // laneRound is one lane's part in a round.
 type laneRound struct {
@@ -158,7 +162,7 @@ func (l *laneRound) open(ctx context.Context) error {
 	}
 	if l.settings.Client.Protocol == lane.HTTP3 {
 		if err := l.secureGateway().Reach(ctx); err != nil {
-			return fmt.Errorf("lane %s cannot use HTTP/3: %w. Lanes without `protocol: http3` do not need it", l.name, err)
+			return fmt.Errorf("lane %s %w: %w. Scenarios without `protocol: http3` still play", l.name, ErrNoHTTP3, err)
 		}
 	}
 	if err := l.client.Warm(ctx); err != nil {

@@ -2,6 +2,7 @@ package player
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"slices"
 	"sync"
@@ -100,7 +101,7 @@ func (p *Player) playNext(ctx context.Context, audit func(*playing, *loadgen.Rou
 			return
 		}
 		if playCtx.Err() == nil {
-			p.fail(next, "A round could not begin, because a service did not answer.", err)
+			p.fail(next, whyNotBegun(err), err)
 		}
 		p.forget(next)
 	})
@@ -186,6 +187,13 @@ func (p *Player) audit(ctx context.Context, played *playing, round *loadgen.Roun
 		}
 		p.forget(played)
 	})
+}
+
+func whyNotBegun(err error) string {
+	if errors.Is(err, loadgen.ErrNoHTTP3) {
+		return "This needs HTTP/3, but UDP is blocked or the gateway's TLS port is off. The lessons without HTTP/3 still play."
+	}
+	return "A round could not begin, because a service did not answer."
 }
 
 // fail shows the sentence, and leaves the error's own words to the log.

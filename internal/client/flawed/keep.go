@@ -76,7 +76,7 @@ func (p *KeepingPool) RoundTrip(r *http.Request) (*http.Response, error) {
 	return response, nil
 }
 
-// take returns the connection that was used last, or a new one.
+// take returns the connection that has been idle longest, or a new one.
 func (p *KeepingPool) take(ctx context.Context, address string) (*keptConn, error) {
 	select {
 	case p.slots <- struct{}{}:
@@ -97,8 +97,8 @@ func (p *KeepingPool) take(ctx context.Context, address string) (*keptConn, erro
 func (p *KeepingPool) takeIdle() (c *keptConn) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if last := len(p.idle) - 1; last >= 0 {
-		c, p.idle = p.idle[last], p.idle[:last]
+	if len(p.idle) > 0 {
+		c, p.idle = p.idle[0], p.idle[1:]
 		c.expiry.Stop()
 	}
 	return c
