@@ -44,7 +44,7 @@ func TestTheProxyReportsARepeatedWriteAndExportsItsSpans(t *testing.T) {
 	cmd.Env = append(cmd.Env, "OTEL_EXPORTER_OTLP_ENDPOINT="+collector.URL)
 	url, stop := startProxy(t, cmd)
 	for range 2 {
-		must(http.Post(url+"/charges?token=s3cret", "text/plain", strings.NewReader("s3cret")))(t).Body.Close()
+		must(http.Post(url+"/charges?token=s3cret", "text/plain", strings.NewReader("s3cret")))(t).Body.Close() //nolint:bodyclose // the linter does not see through must
 	}
 	printed := stop()
 	wantText(t, printed, `"faults":["status"],"forwarded":true,"upstream_status":200,"outcome":"answered","status":502`, `"repeat":{"of":1,"in_doubt":true,"new_key":false}`, "2 requests; 2 met a fault; 1 write reached")
@@ -70,7 +70,7 @@ func TestTheProxyStreamsAGibibyteInLittleMemory(t *testing.T) {
 	defer stop()
 	zeros := must(os.Open("/dev/zero"))(t)
 	defer zeros.Close()
-	response := must(http.Post(url, "application/octet-stream", io.LimitReader(zeros, size)))(t)
+	response := must(http.Post(url, "application/octet-stream", io.LimitReader(zeros, size)))(t) //nolint:bodyclose // the linter does not see through must
 	defer response.Body.Close()
 	n := must(io.Copy(io.Discard, response.Body))(t)
 	var peakKiB int

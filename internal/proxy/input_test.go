@@ -3,6 +3,7 @@ package proxy
 import (
 	"encoding/json"
 	"fmt"
+	"net/http"
 	"net/http/httptest"
 	"strings"
 	"testing"
@@ -57,7 +58,7 @@ func TestABadFaultIsRefusedWithItsCause(t *testing.T) {
 }
 
 func TestMatchChoosesByMethodAndPath(t *testing.T) {
-	request := httptest.NewRequest("POST", "/orders/17/pay?x=1", nil)
+	request := httptest.NewRequest(http.MethodPost, "/orders/17/pay?x=1", nil)
 	for text, want := range map[string]bool{"post": true, "/orders/*/pay": true, " POST  /orders/17/pay ": true, "GET /orders/17/pay": false, "/orders": false, "/orders/*": false} {
 		var m Match
 		if err := m.UnmarshalText([]byte(text)); err != nil || (Matches{m}).Has(request) != want {

@@ -124,7 +124,7 @@ func TestARequestAndItsAnswerPassUnchanged(t *testing.T) {
 	}, &Proxy{})
 	const parent = "00-0af7651916cd43dd8448eb211c80319c-b7ad6b7169203331-01"
 	_, reader := g.raw("PATCH /a%2Fb//c/../d?x=1;y=%zz HTTP/1.1\r\nHost: shop.test\r\nX-Forwarded-For: 10.1.1.1\r\nTraceparent: " + parent + "\r\nContent-Length: 2\r\n\r\nhi")
-	response := must(http.ReadResponse(reader, nil))
+	response := must(http.ReadResponse(reader, nil)) //nolint:bodyclose // the linter does not see through must
 	defer response.Body.Close()
 	body := must(io.ReadAll(response.Body))
 	if got, want := <-seen, "PATCH /a%2Fb//c/../d?x=1;y=%zz shop.test map[Content-Length:[2] Traceparent:["+parent+"] X-Forwarded-For:[10.1.1.1]] hi"; got != want {
@@ -151,7 +151,7 @@ func TestBodiesAreStreamedBothWaysAtOnce(t *testing.T) {
 		transport.Protocols.SetUnencryptedHTTP2(version == 2)
 		body, w := io.Pipe()
 		go fmt.Fprintln(w, "line 0")
-		response := must((&http.Client{Transport: transport, Timeout: time.Minute}).Post(g.url, "text/plain", body))
+		response := must((&http.Client{Transport: transport, Timeout: time.Minute}).Post(g.url, "text/plain", body)) //nolint:bodyclose // the linter does not see through must
 		for i, echo := 0, bufio.NewReader(response.Body); i < 3; i++ {
 			if got, _ := echo.ReadString('\n'); got != fmt.Sprintln(version, "line", i) {
 				t.Fatalf("HTTP/%d: %q", version, got)
@@ -174,7 +174,7 @@ func TestAnUpgradedConnectionPasses(t *testing.T) {
 		fmt.Fprint(conn, line)
 	}, &Proxy{})
 	conn, reader := g.raw("GET / HTTP/1.1\r\nHost: x\r\nConnection: Upgrade\r\nUpgrade: echo\r\n\r\n")
-	must(http.ReadResponse(reader, nil)).Body.Close()
+	must(http.ReadResponse(reader, nil)).Body.Close() //nolint:bodyclose // the linter does not see through must
 	fmt.Fprintln(conn, "ping")
 	got, _ := reader.ReadString('\n')
 	conn.Close()
@@ -311,7 +311,7 @@ func TestARequestThatNamesAnotherHostStillGoesToTheUpstream(t *testing.T) {
 	g := start(t, created, &Proxy{})
 	for request, want := range map[string]int{"GET " + other.URL + "/": http.StatusCreated, "CONNECT " + other.Listener.Addr().String(): http.StatusMethodNotAllowed} {
 		_, reader := g.raw(request + " HTTP/1.1\r\nHost: " + other.Listener.Addr().String() + "\r\n\r\n")
-		response := must(http.ReadResponse(reader, nil))
+		response := must(http.ReadResponse(reader, nil)) //nolint:bodyclose // the linter does not see through must
 		if response.Body.Close(); response.StatusCode != want {
 			t.Errorf("%s: %s", request, response.Status)
 		}

@@ -110,7 +110,10 @@ func (c client) hedged(path string, after time.Duration) bool {
 		return ok
 	case <-time.After(after):
 		go func() { results <- c.post(path) }()
-		return <-results || <-results
+		if <-results {
+			return true
+		}
+		return <-results
 	}
 }
 

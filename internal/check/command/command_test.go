@@ -356,7 +356,7 @@ func TestAServicesRetriesAfterTheCommandHasEndedAreJudged(t *testing.T) {
 }
 
 func TestAProgramsLastWordsHoldNoSecret(t *testing.T) {
-	request := httptest.NewRequest("POST", "/?k=inquery", nil)
+	request := httptest.NewRequest(http.MethodPost, "/?k=inquery", nil)
 	request.SetBasicAuth("someone", "hunter2")
 	var known secrets
 	known.learn(request)

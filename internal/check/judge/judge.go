@@ -141,7 +141,7 @@ func (j *judgement) find(f Finding, c Call, attempts ...sent) {
 	for _, a := range attempts {
 		evidence.Attempts = append(evidence.Attempts, a.place)
 	}
-	j.findings[i].Evidence = append(known, evidence)
+	j.findings[i].Evidence = append(j.findings[i].Evidence, evidence)
 }
 
 func finding(rule Rule, verdict Verdict, detail, advice string) Finding {

@@ -11,8 +11,8 @@ import (
 const ms = time.Millisecond
 
 // try is an attempt under the key "k", at times in milliseconds. With status 0 the client hangs up.
-func try(began, ended time.Duration, status int, changes ...func(*Attempt)) Attempt {
-	a := Attempt{Began: began * ms, Ended: ended * ms, Status: status, Key: "k", Body: ReadBody("", []byte(`{"amount":1}`))}
+func try(began, ended, status int, changes ...func(*Attempt)) Attempt {
+	a := Attempt{Began: time.Duration(began) * ms, Ended: time.Duration(ended) * ms, Status: status, Key: "k", Body: ReadBody("", []byte(`{"amount":1}`))}
 	if status == 0 {
 		a.End = HungUp
 	}
@@ -32,8 +32,8 @@ func final(a *Attempt)         { a.Final = true }
 func finds(a *Attempt)         { a.Lookup, a.Found = true, true }
 func findsNothing(a *Attempt)  { a.Lookup = true }
 
-func every(gap time.Duration, count, status int) (attempts []Attempt) {
-	for i := range time.Duration(count) {
+func every(gap, count, status int) (attempts []Attempt) {
+	for i := range count {
 		attempts = append(attempts, try(i*gap, i*gap+1, status))
 	}
 	return attempts
