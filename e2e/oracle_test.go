@@ -241,8 +241,10 @@ func (f facts) addRequest(s *span) {
 	// A span names only the last fault that acted on it, and a dial can outlive its attempt's span.
 	f.count("faults fired", s.attr("fault.kind") != "")
 	f.above["faults fired"] += 4
-	if s.attr("quic.packets_lost") != "" { // packets are also lost between attempts
-		f.above["faults fired"] = math.Inf(1)
+	// Attempts that overlap share their losses, and more come between attempts or in a handshake that fails.
+	if f.exact["packets lost"] += 0; s.sent() && strings.HasPrefix(s.attr("url.full"), "https:") {
+		f.above["faults fired"], f.above["packets lost"] = math.Inf(1), math.Inf(1)
+		f.exact["packets lost"] = max(f.exact["packets lost"], s.number("quic.packets_lost"))
 	}
 	if s.arrived() {
 		f.count("calls to "+strings.Replace(s.service, "gateway", "the gateway", 1), post && !recovery)

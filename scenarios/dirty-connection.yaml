@@ -51,9 +51,9 @@ lesson:
       - label: Connections in the pool
         setting: client.pool.size
         options: {100: '100', 2: '2'}
-      - label: After a timeout, the connection is
+      - label: After a timeout
         setting: client.transport
-        options: {keep-after-timeout: Put back, retrylab: Closed}
+        options: {keep-after-timeout: Put it back, retrylab: Close it}
         cure: retrylab
     goals:
       Nobody gets another's order: wrong_orders == 0

@@ -11,7 +11,7 @@ story: |
   In the server they cannot, unless it notices that they have left. Size a pool for what the server
   can do, and treat timeouts in `pool-wait` as news about the server, before you raise it.
 figures: [belief.confirmed, orphans, wasted_ms.orders]
-load: {rate: 40, duration: 2s}
+load: {rate: 40, duration: 1500ms}
 defaults:
   client:
     timeouts: {pool-wait: 500ms, server: 700ms}
@@ -36,7 +36,7 @@ lesson:
   topic: More connections
   setup: >
     Forty customers come each second, and the order service can serve 20. With a pool of 4 connections, many
-    time out while they wait for one. So a second client is given 100.
+    time out while they wait for one. So a second client is given 100. Both give up on an answer after 0.7 s.
   labels: {client: a pool of 4 or of 100, orders: '4 workers, 200 ms an order'}
   question: How many customers does the client with 100 connections confirm?
   answers: [More than with 4, About as many, Fewer]
@@ -60,7 +60,7 @@ lesson:
         cure: 4
     goals:
       Nobody is left in doubt: belief.unknown == 0
-      The median wait is under 900 ms: latency_ms.p50 < 900
+      Nobody waits over 1.3 s: latency_ms.max < 1300
   code:
     wrong: |
       // "We see pool timeouts, so raise it."

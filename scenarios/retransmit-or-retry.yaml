@@ -10,7 +10,7 @@ story: |
   receiver throws away any that it already has, so the service reads the request once. A retry is a
   new stream with new numbers. No transport can know that it means the same purchase. Only a key
   that the application keeps can say so.
-figures: [arrivals.gateway, 'sum(faults, .fired)', duplicates]
+figures: [arrivals.gateway, packets_lost, duplicates]
 load: {rate: 10, duration: 2s}
 faults:
   - {at: gateway, kind: drop-packets, probability: 0.2}
@@ -40,7 +40,7 @@ lanes:
     # It would wait out even a long run of losses, so only QUIC ever repeats anything.
     client: {attempts: 1, timeouts: {server: none}}
     expect:
-      - faults[0].fired > 0
+      - packets_lost > 0
       - attempts == intents && arrivals.gateway == intents
       - duplicates == 0 && belief.confirmed == intents
 lesson:
@@ -49,7 +49,7 @@ lesson:
   topic: Lost packets
   setup: >
     The clients speak HTTP/3, and a fifth of their packets are lost. QUIC, the transport, sends those again.
-    Two clients also lose some replies inside the shop, and send the order again after 1.5 s.
+    For two of the clients some replies also vanish inside the shop, so they retry after 1.5 s.
   labels: {client: HTTP/3 over QUIC}
   question: The same order is sent twice. When can the shop see two requests?
   answers:
@@ -59,7 +59,7 @@ lesson:
     - Never, since QUIC removes duplicates
   correct: 2
   picture: customers
-  figures: [arrivals.gateway, duplicates]
+  figures: [packets_lost, arrivals.gateway]
   lanes:
     retry-new-key: {role: mistake, note: 'Trusts the transport. Each retry is a new request, and makes a second order.'}
     retry-same-key: {role: remedy, note: 'Each retry is a new request too, but its key says that it is the same purchase.'}

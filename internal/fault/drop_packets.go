@@ -11,7 +11,7 @@ const DropPackets Kind = "drop-packets"
 type dropPacketsAction struct{ noKeys }
 
 func dropPackets() Descriptor {
-	return Descriptor{Kind: DropPackets, Effect: "packets lost", Action: dropPacketsAction{}}
+	return Descriptor{Kind: DropPackets, Effect: "lost, both ways", Action: dropPacketsAction{}}
 }
 
 func (dropPacketsAction) Wrap(socket net.Conn, drawn func() bool) net.Conn {

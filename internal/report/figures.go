@@ -49,6 +49,7 @@ func Figures() []Figure {
 		{Name: "workers_busy", Section: traffic, Label: "workers busy", Unit: Share},
 		{Name: "shed", Section: traffic, Label: "refused by a full queue",
 			Metric: Metric{Service: shop.Orders, Name: "shed_total", Help: "Requests refused because the lane's queue was full."}},
+		{Name: "packets_lost", Section: traffic, Label: "packets lost"},
 		{Name: "crashes", Section: traffic, Label: "crashes"},
 		{Name: "unfinished", Section: traffic, Label: "requests cut off at the end"},
 		wasted(shop.Gateway), wasted(shop.Orders), wasted(shop.Payments),

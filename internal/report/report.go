@@ -86,6 +86,8 @@ type Lane struct {
 	// WorkersBusy is the share of their time, while the load lasted, for which the workers of orders
 	// were held. It is 0 if they are unlimited.
 	WorkersBusy float64 `json:"workers_busy"`
+	// PacketsLost are the datagrams that a fault dropped, in both directions.
+	PacketsLost int `json:"packets_lost"`
 	// WastedMs is how long each service worked on after its caller had left.
 	WastedMs ByService `json:"wasted_ms"`
 	// Connections counts those that each hop opened for an attempt and then used.

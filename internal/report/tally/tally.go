@@ -117,8 +117,11 @@ func (r *Recorder) Unserved() { r.increment(&r.tally.Unserved) }
 // Fired records that the fault at that index in the lane's settings acted.
 func (r *Recorder) Fired(index int, kind fault.Kind) {
 	r.Metrics.Faults.WithLabelValues(string(kind)).Inc()
-	if kind == fault.Crash {
+	switch kind {
+	case fault.Crash:
 		r.Count("crashes")
+	case fault.DropPackets:
+		r.Count("packets_lost")
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()

@@ -30,7 +30,7 @@ func outcomes() []outcome {
 		{"harm duplicate", "2", "got two or more orders", func(c *report.Customer) bool { return c.Orders > 1 }},
 		{"harm double-charge", "$$", "paid twice or more", func(c *report.Customer) bool { return c.Charges > 1 }},
 		{"harm wrong-order", "≠", "told of another's order", func(c *report.Customer) bool { return c.WrongOrder }},
-		{"harm hollow lost", "!", "confirmed, but has no order", func(c *report.Customer) bool { return c.Lost && c.Orders == 0 }},
+		{"harm hollow lost", "!", "confirmed, with no order", func(c *report.Customer) bool { return c.Lost && c.Orders == 0 }},
 		{"harm lost", "!", "told of a wrong order", func(c *report.Customer) bool { return c.Lost }},
 		{"harm hollow unpaid", "$0", "got an order, never paid", func(c *report.Customer) bool { return c.Unpaid > 0 }},
 		{"doubt orphan", "?", "got an order, not told", func(c *report.Customer) bool { return c.Orders > 0 && c.Belief != report.Confirmed }},
