@@ -30,16 +30,19 @@ func checkClaims(t *testing.T, source string, ended outcome, lanes map[string][]
 			checked["table"] += checkTable(t, strings.Fields(first), lines[2:], all)
 		case first == "What it means":
 			checked["sentences"] += checkSentences(t, lines[1:], all)
+		case regexp.MustCompile(`^lane-\d+, purchase \d+$`).MatchString(first):
+			checkMessages(t, lines, lanes)
+			checked["messages"]++
 		case regexp.MustCompile(`^lane-\d+, purchase \d+ `).MatchString(first):
 			checkWaterfall(t, lines, lanes)
 			checked["waterfalls"]++
 		case first == "Warnings":
 			checkWarnings(t, source, block, lanes)
-		case !regexp.MustCompile(`^(Traces  on one time scale|Attempt 1\.1 is|TCP ACKed: |Expected$|SPOILED  No lane is judged|PASSED  (\d+ of \d+ rules held|The round was played and audited)\.$)`).MatchString(first):
+		case !regexp.MustCompile(`^(Messages  in order|Traces  on one time scale|Attempt 1\.1 is|TCP ACKed: |Expected$|SPOILED  No lane is judged|PASSED  (\d+ of \d+ rules held|The round was played and audited)\.$)`).MatchString(first):
 			t.Errorf("the test does not know this part:\n%s", block)
 		}
 	}
-	for _, part := range []string{"table", "sentences", "waterfalls"} {
+	for _, part := range []string{"table", "sentences", "messages", "waterfalls"} {
 		if checked[part] != len(lanes) {
 			t.Errorf("%s: %d of %d lanes were checked", part, checked[part], len(lanes))
 		}

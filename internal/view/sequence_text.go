@@ -49,7 +49,7 @@ func (s *screen) stepLine(step Step, lifelines []shop.Service, width int) string
 	var drawn string
 	if step.Message() {
 		left++
-		drawn = arrowText(step, max(from, to)-left)
+		drawn = truncate(arrowText(step, max(from, to)-left), width-left)
 	} else {
 		marks := map[StepKind]string{LookupStep: "○", CommitStep: "■", WaitStep: "┆", FailureStep: crossMark, FoldedStep: "⋮"}
 		drawn = truncate(marks[step.Kind]+" "+step.Label+" ", width-left)
@@ -59,7 +59,8 @@ func (s *screen) stepLine(step Step, lifelines []shop.Service, width int) string
 	return s.paint(faint, string(behind[:left])) + s.paint(step.Tone, drawn) + s.paint(faint, string(behind[right:]))
 }
 
-// arrowText is as wide as width. A lost message stops short, at a cross.
+// arrowText draws an arrow of that width. A lost message stops short, at a cross. A label that
+// does not fit on the arrow comes after it.
 func arrowText(step Step, width int) string {
 	start, end := "─", "►"
 	switch {
@@ -71,7 +72,10 @@ func arrowText(step Step, width int) string {
 		start, end = "◄", "─"
 	}
 	inner := width - text.StringWidth(start+end)
-	label := " " + truncate(strings.TrimSpace(step.Label+" "+step.Key), inner-2) + " "
+	label := " " + strings.TrimSpace(step.Label+" "+step.Key) + " "
 	spare := inner - text.StringWidth(label)
+	if spare < 0 {
+		return start + strings.Repeat("─", inner) + end + "│" + label
+	}
 	return start + strings.Repeat("─", spare/2) + label + strings.Repeat("─", spare-spare/2) + end
 }
