@@ -64,7 +64,7 @@ func remedies(lesson string) map[string]string {
 		"not-retryable":          {"everything": "transient"},
 		"retry-budget":           {"no-retry": "budget", "three-retries": "budget", "breaker": "budget"},
 		"retry-storm":            {"retries": "protected"},
-		"hedging":                {"no-hedge": "same-key", "new-key": "same-key", "key-held": "same-key", "no-budget": "budget"},
+		"hedging":                {"no-hedge": "same-key", "new-key": "same-key", "key-held": "same-key", "no-budget": "same-key"},
 		"pool-exhaustion":        {"small-pool": "right-size", "unread-body": "right-size"},
 		"stale-connection":       {"long-idle": "short-idle"},
 		"hidden-resend":          {"go-default": "one-send"},

@@ -4,15 +4,15 @@ story: |
   **Look.** `same-key` cuts the p99 wait from a second to about 350 ms, for some 5% more attempts.
   `new-key` is as fast, and sells the book twice: the copy that lost still arrives. In `key-held` the
   slow request is already at work and holds its key, so the second copy only waits behind it.
-  `no-budget` and `budget` have five workers, which are slow for the first 300 ms.
+  `no-budget` has five workers, which are slow for the first 300 ms. Its queue never clears.
 
   **Explain.** Hedge only the slowest few percent, and keep the key. It helps when a request is slow
   on its way, not when the work itself is slow. Once a queue forms, every request is slow enough to
-  be hedged, and the copies keep the queue long. A budget stops that: each hedge costs a token.
-figures: [latency_ms.p99, attempts / intents, duplicates, latency_ms.p50]
+  be hedged, and the copies keep the queue long. A budget, as `same-key` has, stops that: each
+  hedge costs a token.
+figures: [latency_ms.p99, attempts / intents, duplicates]
 load: {rate: 60, duration: 4s}
 x-held-up: &held-up [{at: orders, kind: delay, for: 1s, probability: 0.05}]
-x-brown-out: &brown-out [{at: orders, kind: slow, factor: 6, until: 300ms}]
 defaults:
   client: {attempts: 3, deadline: 1500ms, hedge: {after: 300ms}, pool: {size: 1000}}
   gateway: {pool: {size: 1000}}
@@ -23,6 +23,7 @@ lanes:
     faults: *held-up
     expect: [latency_ms.p99 > 1000, hedges == 0]
   - name: same-key
+    client: {budget: {tokens: 20, refill: 0.1}}
     faults: *held-up
     expect:
       - latency_ms.p99 < 800
@@ -37,51 +38,43 @@ lanes:
     expect: [latency_ms.p99 > 800, hedges > 0]
   - name: no-budget
     orders: {workers: 5}
-    faults: *brown-out
-    expect: [attempts > 1.8 * intents]
-  - name: budget
-    client: {budget: {tokens: 10, refill: 0.1}}
-    orders: {workers: 5}
-    faults: *brown-out
-    expect: [attempts <= 1.1 * intents + 10]
-expect:
-  - lanes["no-budget"].latency_ms.p50 > 2 * lanes["budget"].latency_ms.p50
+    faults: [{at: orders, kind: slow, factor: 6, until: 300ms}]
+    expect: [attempts > 1.8 * intents, latency_ms.p50 > 400]
 lesson:
   chapter: Retries and load
   place: 370
-  topic: One request in twenty is slow
+  topic: A second copy of a slow request
   setup: >
     An order takes about 40 ms, but one request in twenty is held up for a second on its way in. After 300 ms the client
     sends a second copy under the same key, leaves the first running, and takes the first answer.
   labels: {client: a second copy after 300 ms}
-  question: How many more attempts does the client make in all?
-  answers: [About 5% more, About 50% more, Twice as many]
-  correct: 1
+  question: What happens to the slowest waits, and at what cost?
+  answers: [They stay at about a second, 'They fall to a third, for a few more attempts', 'They fall to a third, for twice the attempts']
+  correct: 2
   picture: attempts
-  figures: [latency_ms.p99, attempts / intents]
+  figures: [latency_ms.p99, attempts / intents, duplicates]
   lanes:
     no-hedge: {role: trade-off, note: 'No extra load, and a long tail.'}
     same-key: {role: remedy, note: The copy overtakes the slow request.}
     new-key: {role: mistake, note: 'As fast, but each copy is a second order.'}
     key-held: {role: trade-off, note: The work is slow and holds the key. The copy waits.}
     no-budget: {role: mistake, note: 'Under overload, every request is hedged.'}
-    budget: {role: remedy, note: 'Few hedges, so the queue drains.'}
   takeaway: A hedge cuts the tail for a few percent of load. Keep the key, and pay for it from a budget.
   task:
-    lane: new-key
-    text: Keep the waits short, and sell each book once.
+    lane: no-budget
+    text: Let the queue clear, and keep hedging.
     controls:
-      - label: Key
-        setting: client.key
-        options: {per-attempt: New for each attempt, per-intent: One for each purchase}
-        cure: per-intent
+      - label: Budget
+        setting: client.budget
+        options: {none: None, '{tokens: 10, refill: 0.1}': One for ten purchases}
+        cure: '{tokens: 10, refill: 0.1}'
       - label: Second copy
         setting: client.hedge
-        options: {'{after: 300ms}': After 300 ms, '{after: 10ms}': After 10 ms, none: Never}
+        options: {'{after: 300ms}': After 300 ms, '{after: 100ms}': After 100 ms, none: Never}
     goals:
-      No duplicates: duplicates == 0
-      The p99 wait is under 800 ms: latency_ms.p99 < 800
-      At most 25% more attempts: attempts < 1.25 * intents
+      At most 20% more attempts: attempts < 1.2 * intents
+      The median wait is under 600 ms: latency_ms.p50 < 600
+      Slow requests are still hedged: hedges > 0
   code:
     wrong: |
       go send(order, newKey())
