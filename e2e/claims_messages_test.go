@@ -106,7 +106,7 @@ func (p printedSequence) holds(claim string) (holds, known bool) {
 		return p.has(committed) && (m[2] == "" || p.keyed(m[2], committed)), true
 	case is(`commit (K\d+)`):
 		return p.keyed(m[1], func(s *span) bool { _, made := eventOf(s, "key.commit"); return made }), true
-	case is(`(\d{3})(?: ([a-z-]+)…?)?`), is(`gets (\d{3})()`):
+	case is(`(\d{3}) headers()`), is(`gets (\d{3})()`), is(`(\d{3})(?: ([a-z-]+)…?)?`):
 		return p.has(func(s *span) bool {
 			return s.attr("http.response.status_code") == m[1] && (m[1][0] == '2' || strings.HasPrefix(s.attr("problem.code"), m[2]))
 		}), true
