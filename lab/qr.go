@@ -3,6 +3,7 @@ package lab
 import (
 	"net/http"
 	"net/url"
+	"regexp"
 
 	qr "github.com/piglig/go-qr"
 
@@ -15,6 +16,11 @@ type invitation struct {
 	Address string
 	// Reachable is false if only this machine can use the address.
 	Reachable bool
+}
+
+// Parts cuts the address where a line may break without splitting a number.
+func (i invitation) Parts() []string {
+	return regexp.MustCompile(`^\w+://|:?[^:]+|:`).FindAllString(i.Address, -1)
 }
 
 func (l *Lab) invitation(r *http.Request) invitation {
