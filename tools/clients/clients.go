@@ -108,7 +108,7 @@ func post(c *http.Client, base, key string) error {
 	if request.Header.Set("Content-Type", "application/json"); key != "" {
 		request.Header.Set("Idempotency-Key", key)
 	}
-	return drain(c.Do(request)) //nolint:bodyclose // drain closes it
+	return drain(c.Do(request))
 }
 
 func drain(response *http.Response, err error) error {
@@ -122,7 +122,7 @@ func drain(response *http.Response, err error) error {
 
 func postOnUsedConnection(base string) error {
 	c := &http.Client{Timeout: timeout}
-	if err := drain(c.Get(base + "/health")); err != nil { //nolint:bodyclose // drain closes it
+	if err := drain(c.Get(base + "/health")); err != nil {
 		return err
 	}
 	return post(c, base, rand.Text())

@@ -68,7 +68,7 @@ func row(c client, report *command.Report) string {
 	}
 	var waits []string
 	for _, w := range m.Waits {
-		if m.Jitter != nil && *m.Jitter && seconds(w.Min, 2) != seconds(w.Max, 2) {
+		if (m.Jitter == nil || *m.Jitter) && seconds(w.Min, 2) != seconds(w.Max, 2) {
 			waits = append(waits, seconds(w.Min, 2)+"–"+seconds(w.Max, 2))
 		} else {
 			waits = append(waits, seconds(w.Min, 1))
