@@ -53,7 +53,8 @@ func checkTable(t *testing.T, lanes, rows []string, all map[string]facts) int {
 	t.Helper()
 	// The oracle has each of these only once it has seen one, which another table's lanes may have.
 	sometimes := regexp.MustCompile(`^(client|gateway|orders)( timeouts[: ]|'s new connections)|^(calls to|wasted work at) |^202 |^409 |^429 or 503$|` +
-		`^(a final refusal|an error, effect unknown|crashes|refused by a full queue|lookups|faults fired|recovery's calls)$`)
+		`^(a final refusal|an error, effect unknown|crashes|refused by a full queue|lookups|faults fired|recovery's calls)$|` +
+		`^(requests cut off at the end|might still have got one)$`)
 	section, caller := "", ""
 	for _, row := range rows {
 		if !strings.HasPrefix(row, " ") {
@@ -102,13 +103,22 @@ func checkSentences(t *testing.T, lines []string, all map[string]facts) int {
 		{"double charges", `charges? (was|were) for a customer who had already paid`},
 		{"orders with no charge", `orders? ha(s|ve) no charge`},
 		{"charged, not marked paid", `orders? (was|were) charged, but (is|are) not marked as paid`},
+		{"requests cut off at the end", `requests? (was|were) cut off by the end of the round`},
+	}
+	noOrder := [][2]string{
 		{"unknown with none", `customers? ha(s|ve) no order and cannot be sure of it`},
 		{"failed with none", `customers? ha(s|ve) no order and knows? it`},
 	}
+	undecided := [][2]string{{"might still have got one", `customers? might still have got an order`}, {"with none", `customers? ha(s|ve) no order`}}
 	summaries := regexp.MustCompile(`(lane-\d+) ([^-]*\.)`).FindAllStringSubmatch(strings.Join(strings.Fields(strings.Join(lines, " ")), " "), -1)
 	for _, summary := range summaries {
 		lane, rest := summary[1], summary[2]
-		for i, sentence := range sentences {
+		last := noOrder
+		if said := regexp.MustCompile(`(\d+) ` + undecided[0][1]).FindStringSubmatch(rest); said != nil {
+			last = undecided
+			all[lane].exact["with none"] -= must(strconv.ParseFloat(said[1], 64))(t)
+		}
+		for i, sentence := range slices.Concat(sentences, last) {
 			said := regexp.MustCompile(`([\d,]+) ` + sentence[1] + `\.`).FindStringSubmatch(rest)
 			if said == nil && i == 0 {
 				continue

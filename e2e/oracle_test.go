@@ -186,14 +186,16 @@ func factsOf(purchases []*purchase) facts {
 	}
 	percentile := func(label string, of []float64, share float64) {
 		if slices.Sort(of); len(of) > 0 {
-			// A span and the client read the clock at moments that a busy machine can part.
-			f.exact[label], f.above[label], f.below[label] = of[int(math.Ceil(share*float64(len(of))))-1], 100, 100
+			f.exact[label] = of[int(math.Ceil(share*float64(len(of))))-1]
+			f.above[label], f.below[label] = 1, 1
 		}
 	}
 	percentile("median wait", waits, 0.5)
 	percentile("p90 wait", waits, 0.9)
 	percentile("p99 wait", waits, 0.99)
 	percentile("median last attempt", lastAttempts, 0.5)
+	// An attempt's span and the client read the clock at moments that a busy machine can part.
+	f.above["median last attempt"], f.below["median last attempt"] = 100, 100
 	f.exact["attempts per purchase"] = f.exact["client's attempts"] / f.exact["purchases"]
 	f.exact["share confirmed"] = 100 * f.exact["confirmed"] / f.exact["purchases"]
 	return f
@@ -222,6 +224,15 @@ func (f facts) addPurchase(p *purchase) {
 	f.exact["crashes"] += float64(len(p.find(func(s *span) bool { return s.Name() == "background" && s.attr("fault.kind") == "crash" })))
 	for _, s := range p.find(func(s *span) bool { return s.Name() == "background" }) {
 		f.count("refused by a full queue", s.attr("problem.code") == "overloaded")
+	}
+	// A request that comes after the seal has no span at that service, so these two have only a bound.
+	cutOff := p.find(func(s *span) bool {
+		return s.attr("cancel.cause") == "sealed" || (s.sent() && !slices.ContainsFunc(s.children, (*span).arrived))
+	})
+	f.above["requests cut off at the end"] += float64(len(cutOff))
+	if orders == 0 {
+		f.exact["with none"]++
+		f.above["might still have got one"] += float64(min(len(cutOff), 1))
 	}
 	f.exact["orders"] += float64(orders)
 	f.exact["duplicates"] += float64(max(orders-1, 0))

@@ -108,6 +108,14 @@ func TestAnUndamagedRoundRaisesNoAlarm(t *testing.T) {
 	}
 }
 
+func TestAnOrderThatTwoIntentsPaidForIsADoubleCharge(t *testing.T) {
+	t.Parallel()
+	l := auditDamaged(t, false, func(f *fakeShop) { f.charges[1].Order = f.charges[0].Order }).Lanes[0]
+	if l.DoubleCharges != 1 || l.Unpaid != 1 {
+		t.Errorf("%d double charges, %d unpaid", l.DoubleCharges, l.Unpaid)
+	}
+}
+
 func TestEachOfTheAuditsAlarmsSpoilsTheRound(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct {

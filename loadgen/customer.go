@@ -58,7 +58,7 @@ func (l *laneRound) place(ctx context.Context, a arrival, intent *Intent) {
 			span.SetStatus(codes.Error, result.Err.Error())
 		}
 	}
-	span.End()
+	span.End(trace.WithTimestamp(due.Add(intent.Latency)))
 	l.countEnded(intent, a.due+intent.Latency, span.SpanContext())
 	if observe := l.options.OnIntent; observe != nil {
 		observe(l.index, *intent)

@@ -12,13 +12,13 @@ import (
 func (l *laneRound) joinLedger(ctx context.Context, lane *report.Lane) (map[int][]string, error) {
 	l.joinUnfinished(lane)
 	if l.settings.Orders.Payment == nil {
-		return l.joinOrders(ctx, lane, func(shop.OrderID) bool { return false })
+		return l.joinOrders(ctx, lane, nil)
 	}
-	charged, err := l.joinCharges(ctx, lane)
+	charges, err := l.countCharges(ctx, lane)
 	if err != nil {
 		return nil, err
 	}
-	return l.joinOrders(ctx, lane, func(id shop.OrderID) bool { return !charged[id] })
+	return l.joinOrders(ctx, lane, charges)
 }
 
 func (l *laneRound) joinUnfinished(lane *report.Lane) {
@@ -42,7 +42,9 @@ func countIfNoOrder(lane *report.Lane, intent *Intent) {
 	}
 }
 
-func (l *laneRound) joinOrders(ctx context.Context, lane *report.Lane, unpaid func(shop.OrderID) bool) (map[int][]string, error) {
+// joinOrders gives a charge to the intent that placed its order, though an intent that was
+// answered with a replay may have caused it. charges is nil in a lane that takes no payments.
+func (l *laneRound) joinOrders(ctx context.Context, lane *report.Lane, charges map[shop.OrderID]int) (map[int][]string, error) {
 	ids := map[int][]string{}
 	var rows shop.Ledger
 	unexpected, misinformed := 0, l.misinformed()
@@ -65,7 +67,7 @@ func (l *laneRound) joinOrders(ctx context.Context, lane *report.Lane, unpaid fu
 			intent.Pending = true
 			lane.Pending++
 		}
-		if unpaid(order.ID) {
+		if intent.Charges += charges[order.ID]; charges != nil && charges[order.ID] == 0 {
 			intent.Unpaid++
 			lane.Unpaid++
 		}
@@ -101,21 +103,19 @@ func (l *laneRound) misinformed() map[shop.OrderID][]*Intent {
 	return byID
 }
 
-// joinCharges returns the orders that have a charge.
-func (l *laneRound) joinCharges(ctx context.Context, lane *report.Lane) (map[shop.OrderID]bool, error) {
-	charged := map[shop.OrderID]bool{}
+// countCharges counts the charges of each order.
+func (l *laneRound) countCharges(ctx context.Context, lane *report.Lane) (map[shop.OrderID]int, error) {
+	charges := map[shop.OrderID]int{}
 	unexpected := 0
 	err := l.auditor.eachCharge(ctx, l.auditorToken, func(charge shop.Charge) {
 		lane.Charges++
-		charged[charge.Order] = true
-		if intent := l.intent(charge.Intent); intent != nil && (l.guest() || charge.AmountCents == l.draftOf(intent).AmountCents) {
-			intent.Charges++
-		} else {
+		charges[charge.Order]++
+		if intent := l.intent(charge.Intent); intent == nil || (!l.guest() && charge.AmountCents != l.draftOf(intent).AmountCents) {
 			unexpected++
 		}
 	})
 	l.checkUnexpected(unexpected, "charges")
-	return charged, err
+	return charges, err
 }
 
 // guest reports a lane whose orders may have any contents.
