@@ -40,7 +40,7 @@ func shapesOthers(c rune) bool {
 func invisible(c rune) bool {
 	const brailleBlank, objectReplacement, nullNotehead = '\u2800', '\ufffc', '\U0001d159'
 	blank := unicode.Is(unicode.Other_Default_Ignorable_Code_Point, c) || c == brailleBlank || c == objectReplacement || c == nullNotehead
-	return blank || !(unicode.IsPrint(c) || shapesOthers(c))
+	return blank || (!unicode.IsPrint(c) && !shapesOthers(c))
 }
 
 // sameName ignores case, how an accent is encoded, and the characters that have no shape of their own.
