@@ -43,7 +43,7 @@ func TuneColumns() []string {
 // NewTuning puts an answer into words.
 func NewTuning(a *tune.Answer) Tuning {
 	t := Tuning{
-		Title: fmt.Sprintf("Goal: %s of purchases confirmed within %s, with at most %v attempts for each",
+		Title: fmt.Sprintf("Goal: %s of purchases confirmed within %s, at a load of at most %v",
 			percent(a.Goal.Success), a.Goal.Within, a.Goal.MaxLoad),
 		Facts: tuneFacts(a), Chart: newTuneChart(a),
 		Legend: fmt.Sprintf("The model's figures are means over %s, with the range of 95%% of rounds. "+
