@@ -13,7 +13,7 @@ story: |
 figures: [wrong_orders, timeouts.client.server, connections.client]
 load: {rate: 10, duration: 3s}
 faults:
-  - {at: orders, kind: delay, for: 1350ms, intent: 3}
+  - {at: orders, kind: delay, for: 1350ms, intent: 3, first: 1}
 defaults:
   client:
     timeouts: {server: 1s}
