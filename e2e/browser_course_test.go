@@ -165,7 +165,7 @@ func TestBrowserTheAudienceFollowsThePresenterThroughALesson(t *testing.T) {
 
 	b.do(chromedp.Navigate(lab.url + "/?key=" + lab.key))
 	b.click("nav a[href='/lessons']")
-	b.click("[data-lesson=own_file]")
+	b.click("[data-lesson=misleading-503]")
 	b.await(element(".at-setup"))
 	lab.awaitPage("/", "Reveal the results") // the presenter's browser has said where it is
 }

@@ -47,6 +47,7 @@ export function followCourse() {
         // What the stream has sent is newer than the page's own.
         for (const id of ["progress", "votes-cast"]) if (byID(id)) fresh.getElementById(id)?.replaceWith(byID(id).cloneNode(true));
         update(fresh.getElementById("lesson").outerHTML);
+        markLesson();
         fitPicture();
       }
     }
@@ -89,5 +90,5 @@ addEventListener("keydown", (event) => {
 
 if (byID("welcome")) byID("welcome").hidden = Boolean(localStorage.getItem("welcomed")) || remembered().length > 0;
 if (byID("contents")) markContents();
-fitPicture();
 markLesson();
+fitPicture();

@@ -96,7 +96,7 @@ func (s Scene) figure(name report.Name, l *report.Lane) Figure {
 
 // LinkTo is the path of the traces behind a lane's figure, or empty if there are none to show.
 func (s Scene) LinkTo(lane string, c view.Cell) string {
-	if s.Link == nil || c.Zero {
+	if s.Link == nil || c.Zero || c.Name == "" {
 		return ""
 	}
 	return s.Link(lane, c.Name)
