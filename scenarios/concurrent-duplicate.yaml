@@ -8,8 +8,8 @@ story: |
 
   **Explain.** A retry after a timeout is the very request most likely to overlap the first, so a
   check that passes every test made one request at a time fails just when it is needed. Let the
-  database decide, with a unique constraint in the order's own transaction. Whether the loser waits
-  or is sent away is then a matter of taste.
+  database decide, with a unique constraint in the order's own transaction. Both `atomic` lanes have
+  one. They also note in memory which keys are in use, so that the retry can wait or be sent away.
 figures: [duplicates, replayed, answers.in_progress]
 load: {rate: 10, duration: 1s}
 faults:
@@ -61,8 +61,8 @@ lesson:
   lanes:
     none: {role: mistake, note: 'Ignores keys, so each attempt makes an order.'}
     check-then-insert: {role: mistake, note: Both attempts look for the key before either has stored it.}
-    atomic-wait: {role: remedy, note: 'A unique key decides. The retry waits, and gets a replay.'}
-    atomic-reject: {role: remedy, note: 'A unique key decides. The retry gets 409, and comes back.'}
+    atomic-wait: {role: remedy, note: 'The first holds the key. The retry waits, and gets a replay.'}
+    atomic-reject: {role: remedy, note: 'The first holds the key. The retry gets 409, and comes back.'}
   takeaway: Checking first is a race. Let a unique constraint decide, in the order's own transaction.
   task:
     lane: check-then-insert

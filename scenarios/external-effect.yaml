@@ -2,9 +2,9 @@ name: external-effect
 title: One order, two charges, or none
 story: |
   **Look.** Compare `charges` with the 100 orders. With a fresh key for each call, some customers
-  are charged twice. A key derived from the order's id ends that, but about a quarter of the orders
-  are not marked as paid: most were charged, and some not. `recovery` repeats those charges after the load, under
-  the same keys, until every order has exactly one. Its orphans remain: someone must still tell
+  are charged twice. A key derived from the order's id ends that, but many orders are still
+  not marked as paid: some of those were charged, and some not. `recovery` repeats those charges after
+  the load, under the same keys, until every order has exactly one. Its orphans remain: someone must still tell
   those customers.
 
   **Explain.** A transaction ends at the edge of its database. To reach beyond it, first commit what
@@ -56,7 +56,7 @@ lesson:
   lanes:
     fresh-key: {role: mistake, note: 'Each call to payments has a new key, so a retry can charge again.'}
     derived-key: {role: mistake, note: 'The key comes from the order''s id, but nobody finishes a failed charge.'}
-    recovery: {role: remedy, note: 'Also finishes failed charges later, so all pay once. Those marked ? must still be told.'}
+    recovery: {role: remedy, note: 'Also finishes failed charges later, so all pay once. The orphans must still be told.'}
   takeaway: A transaction ends at its database. Derive the payment's key from the order, and come back for what is unfinished.
   task:
     lane: fresh-key

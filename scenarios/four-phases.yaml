@@ -3,7 +3,8 @@ title: '"The network is slow" is four different faults'
 story: |
   **Look.** Each lane's timeouts fall in one phase, and the waterfall marks it. Then compare what each
   client knows: the first two lanes say `failed`, the last two `unknown`. The ledger holds no order for
-  the `server` lane and every order for the `body-read` lane, and neither client can tell.
+  the `server` lane and every order for the `body-read` lane. The first has heard nothing. The second has
+  seen a 201, but not the order, and this client confirms only a whole answer.
 
   **Explain.** One limit over the whole request says only that something was slow. A limit for each
   phase says what to mend: the pool's size, the route to the server, the server's work, or the
@@ -67,8 +68,8 @@ lesson:
     pool-wait: {role: case, note: 'No free connection. Nothing was sent, so the failure is certain.'}
     connect: {role: case, note: 'It never connects. Nothing was sent, so the failure is certain.'}
     server: {role: case, note: 'Sent, and no answer. No order exists, but the client cannot know.'}
-    body-read: {role: case, note: 'The answer is too slow. Every order exists, but the client is not sure.'}
-  takeaway: With no connection yet, a timeout is a failure. After that, the outcome is unknown.
+    body-read: {role: case, note: 'A 201 comes, but not its body. Every order exists, unconfirmed.'}
+  takeaway: With no connection yet, a timeout is a failure. After that, the order may exist.
   task:
     lane: pool-wait
     text: This client times out in the pool-wait phase. Change the setting that this phase points to.

@@ -3,8 +3,8 @@ title: Clients that fail together retry together
 story: |
   **Look.** Without jitter the crowd stays a crowd: each wave has three winners, which makes
   24 + 21 + … + 3 = 108 calls. `exponential` saves none of them, and only spreads them over ten
-  seconds in which the workers are mostly idle. The three jittered lanes need about 60, and under
-  `full-jitter` the median customer waits about one second instead of four. A busy machine adds jitter
+  seconds in which the workers are mostly idle. The three jittered lanes need about 60, and the
+  median customer waits about one second under `full-jitter`, and four under `exponential`. A busy machine adds jitter
   of its own: then the first two lanes need fewer than 108.
 
   **Explain.** Backing off makes clients come less often, but not at different times. Randomness
@@ -59,7 +59,7 @@ lesson:
     full-jitter: {role: remedy, note: A random wait fills the gaps.}
     equal-jitter: {role: remedy, note: Half of the wait is random.}
     decorrelated: {role: remedy, note: 'Random, growing from the last wait.'}
-  takeaway: Clients that fail together retry together. Only a random wait (jitter) spreads them out.
+  takeaway: Clients that fail together retry together. A random wait (jitter) spreads them out.
   task:
     lane: constant
     text: Serve the whole crowd with fewer attempts, and sooner.
@@ -77,8 +77,8 @@ lesson:
       The median wait is under 2.2 s: latency_ms.p50 < 2200
   code:
     wrong: |
-      limit := min(longest, base<<retries)
       time.Sleep(limit)
+      limit = min(2*limit, longest)
     right: |
-      limit := min(longest, base<<retries)
       time.Sleep(rand.N(limit))
+      limit = min(2*limit, longest)

@@ -2,7 +2,7 @@ name: key-expiry
 title: A key that has been forgotten is a new request
 story: |
   **Look.** In `late-retry` every retry creates a second order. In `reconcile` the client first
-  looks the order up by its own reference, finds it, and sends nothing. In `unique-reference` the
+  looks the order up by its own reference, finds it, and does not retry. In `unique-reference` the
   server allows one order for each reference, and replays it although the key is gone.
 
   **Explain.** An idempotency key is a promise with an end date, so a client must stop relying on it

@@ -7,7 +7,7 @@ story: |
 
   **Explain.** A status tells you what its author knew, and you seldom know who the author was. Any
   load balancer or sidecar can write a 5xx after the service behind it has committed. Keep the key
-  until you have an answer that only the service could have given: then it does not matter whether
+  until you have a final answer that only the service could have given: then it does not matter whether
   the 503 was true.
 figures: [orphans, duplicates, replayed]
 load: {rate: 50, duration: 2s}
@@ -51,7 +51,7 @@ lesson:
     reports-failure: {role: mistake, note: 'Trusts the gateway''s 503 and reports a failure, but the order exists.'}
     places-afresh: {role: mistake, note: 'Trusts the 503 and starts again with a new key, which orders twice.'}
     keeps-key: {role: remedy, note: 'Retries with the same key, which is safe whether the 503 was true or not.'}
-  takeaway: Any proxy can write a 5xx after the service has committed. Keep the key until the service itself answers.
+  takeaway: Any proxy can write a 5xx after the service has committed. Keep the key until you have a final answer.
   task:
     lane: reports-failure
     text: Give every customer exactly one order, and tell them the truth about it.

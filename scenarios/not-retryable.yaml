@@ -1,7 +1,7 @@
 name: not-retryable
 title: A wrong request does not improve on repetition
 story: |
-  **Look.** None: both lanes confirm the same customers, and both get over the 503s. `everything`
+  **Look.** Both lanes confirm the same customers, and both get over the 503s. `everything`
   sends each hopeless order five times, and keeps its customer waiting 1.5 s for the refusal that
   it had at the start.
 
@@ -38,11 +38,11 @@ lesson:
   place: 340
   topic: Which errors to retry
   setup: >
-    Three orders in ten are invalid and get 422, and one customer is forbidden with 403. Besides that, one first
+    Some orders are invalid and get 422, and one customer is forbidden with 403. Besides that, one first
     attempt in five meets a passing 503. Each client has five attempts.
   labels: {client: five attempts, orders: answers 422 to an invalid order}
   question: One client retries only the 503, and another retries every error. How many more orders does the second get?
-  answers: [None, A few more, About a third more]
+  answers: [None, A few more, All that the first one lost]
   correct: 1
   picture: attempts
   figures: [belief.confirmed, attempts]
@@ -65,7 +65,7 @@ lesson:
       Only hopeless orders fail, and each is refused once: answers.rejected == belief.failed && stops.not_retryable == belief.failed
   code:
     wrong: |
-      if status != 200 {
+      if status >= 400 {
           retry()
       }
     right: |

@@ -1,7 +1,7 @@
 name: pool-exhaustion
 title: Requests time out before they are sent
 story: |
-  **Look.** `small-pool` fails nearly half of its customers in `pool-wait`. Their requests never
+  **Look.** `small-pool` fails about half of its customers in `pool-wait`. Their requests never
   arrive, so the server sees only quick successes. `right-size` serves everyone with a handful of
   connections. `unread-body` serves everyone too, but opens a connection for nearly every order.
 

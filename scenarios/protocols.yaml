@@ -1,8 +1,8 @@
 name: protocols
 title: HTTP/2 and HTTP/3 save the connection, not the doubt
 story: |
-  **Look.** `http1` opens about one for each timeout, and `http2` and `http3` none. The timeouts, the
-  doubt and the orphans are the same in all three.
+  **Look.** `http1` opens about one connection for each timeout, and `http2` and `http3` none. The
+  timeouts, the doubt and the orphans are the same in all three.
 
   **Explain.** HTTP/1.1 has one way to give up on a request, which is to close its connection; the
   next request pays for a new one. HTTP/2 and HTTP/3 reset the one stream and keep the rest. That is

@@ -48,12 +48,12 @@ lesson:
   place: 450
   topic: Lost packets
   setup: >
-    The clients speak HTTP/3, and a fifth of their packets are lost. QUIC, the transport, sends those again.
+    The clients speak HTTP/3, and a fifth of their packets are lost. QUIC, the transport, sends their data again.
     For two of the clients some replies also vanish inside the shop, so they retry after 1.5 s.
   labels: {client: HTTP/3 over QUIC}
   question: The same order is sent twice. When can the shop see two requests?
   answers:
-    - When QUIC sends a lost packet again
+    - When QUIC sends lost data again
     - When the client retries
     - In both cases
     - Never, since QUIC removes duplicates
@@ -63,7 +63,7 @@ lesson:
   lanes:
     retry-new-key: {role: mistake, note: 'Trusts the transport. Each retry is a new request, and makes a second order.'}
     retry-same-key: {role: remedy, note: 'Each retry is a new request too, but its key says that it is the same purchase.'}
-    retransmit: {role: case, note: 'Only packets are lost. QUIC sends them again, and each request arrives once.'}
+    retransmit: {role: case, note: 'Only packets are lost. QUIC sends their data again, and each request arrives once.'}
   takeaway: A transport removes its own duplicates, never yours. A retry is a second request, and needs a key.
   task:
     lane: retry-new-key

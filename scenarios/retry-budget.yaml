@@ -2,8 +2,8 @@ name: retry-budget
 title: Retries buy success with load, and a budget caps the price
 story: |
   **Look.** Without retries, about 50% are confirmed at a load of 1. With unlimited capacity, three retries would
-  give 1 − 0.5⁴, about 94%, at a load of 1.88. Here they send orders 75 requests a second. Its queue grows
-  until every request waits longer than its client will, and each timeout brings another retry. The budget allows
+  give 1 − 0.5⁴, about 94%, at a load of 1.88. But that is 75 requests a second for orders, which can do 55.
+  Its queue grows until every request waits longer than its client will, and each timeout brings another retry. The budget allows
   a load of 1.1, and its ten starting tokens, for about 55%. The breaker is open most of the time: it spares the
   server nearly everything, and turns away customers of whom half would have been served.
 

@@ -4,7 +4,7 @@ story: |
   **Look.** Watch the confirmations second by second. `protected` is back once the held-up requests
   are through. `retries` never is: the backlog makes every request wait longer than its client will,
   so each comes three times, and 120 requests a second feed a queue that drains at 50. The workers
-  are always busy, and all for callers who have left. In the live lab the fault acts in the first
+  are then always busy, and all for callers who have left. In the live lab the fault acts in the first
   round only, and the lane stays down from round to round.
 
   **Explain.** The outage was only the trigger; what keeps the service down is the load that its own

@@ -46,7 +46,7 @@ lesson:
   lanes:
     idle-only: {role: mistake, note: 'Each byte starts the read timeout again, so every customer waits for the last byte.'}
     deadline: {role: remedy, note: 'Also limits each whole attempt to 1 s. It leaves the slow answer, and the retry is quick.'}
-  takeaway: A read timeout limits only silence. Limit the whole attempt too, including its body.
+  takeaway: A read timeout often limits only silence. Limit the whole attempt too, including its body.
   task:
     lane: idle-only
     text: Confirm every order in less than 2 s.
