@@ -132,7 +132,7 @@ func (p printedSequence) holds(claim string) (holds, known bool) {
 	named := func(name string) bool { return p.has(func(s *span) bool { return s.Name() == name }) }
 	misread := p.has(func(s *span) bool { return s.attr("retrylab.answer_to") != "" })
 	holds, known = map[string]bool{
-		"reply lost": unanswered, "reply too late": unanswered, "reply unread": misread, "reads an old reply": misread,
+		"reply lost": unanswered, "reply too late": unanswered, "reply not read": unanswered, "reply unread": misread, "reads an old reply": misread,
 		"deadline passed": with("timeout.clock", "deadline"), "crash": with("cancel.cause", "crash"),
 		"canceled": p.has(func(s *span) bool { return s.sent() && s.attr("cancel.cause") != "" }), "body complete": named("body-read"),
 		"stops: caller left": with("cancel.cause", "caller-left"), "stops: deadline passed": with("cancel.cause", "inherited-deadline"),

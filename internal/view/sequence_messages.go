@@ -152,6 +152,8 @@ func replyOf(arrival, attempt *span) (reply Step, made bool) {
 	reply.Label, reply.Sentence = "reply lost", "The reply never reaches "+object(reply.To)+"."
 	if arrival.Wasted > 0 || attempt != nil && attempt.end() < reply.At {
 		reply.Label, reply.Sentence = "reply too late", "The reply is ready, but "+object(reply.To)+" has stopped waiting."
+	} else if arrival.Status != 0 && (attempt.Timeout != nil || attempt.Cancel != "") { // it may only have been slow
+		reply.Label, reply.Sentence = "reply not read", "The reply is sent, but "+object(reply.To)+" stops waiting without having read it."
 	}
 	return reply, true
 }

@@ -70,6 +70,12 @@ func TestAReplyIsLostOnlyIfTheSpansShowThatThereWasOne(t *testing.T) {
 	wantSteps(t, sequenceOf(silent), "#1 order K1 ✗")
 }
 
+func TestAReplyThatWasSentIsNotCalledLostWhenItsCallerLeaves(t *testing.T) {
+	left := exchange(1, "a", 0, time.Second, 0)
+	left[2].Status, left[2].Cancel, left[2].Duration = 201, "", 3*ms
+	wantSteps(t, sequenceOf(left, commit("a", ms)), "#1 order K1; commit O1 + K1; reply not read ✗")
+}
+
 func TestARequestThatWasNeverSentHasNoArrow(t *testing.T) {
 	timeout := &traces.Timeout{Phase: phase.PoolWait, Clock: phase.ClockPhase, Limit: 300 * ms}
 	s := sequenceOf([]traces.Row{
