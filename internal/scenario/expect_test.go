@@ -14,6 +14,7 @@ func played() *report.Report {
 	a := report.Lane{Name: "a", Intents: 10, Attempts: 14, Orders: 12, Duplicates: 2, Settings: lane.Defaults()}
 	a.Timeouts.Client.PoolWait, a.LatencyMs.Max, a.Matrix.Unknown.None = 3, 1.23456, 1
 	a.Belief.Unknown = 10
+	a.Settings.Faults = []lane.Fault{lane.NewFault("orders", "reset")}
 	a.Faults = []report.Fired{{Kind: "reset", At: "orders", Fired: 4}}
 	a.Timeline = []report.Second{{Second: 0, Attempts: 9}, {Second: 1, Attempts: 4}, {Second: 2, Attempts: 1}}
 	return &report.Report{Seed: 5, Warnings: []string{}, Lanes: []report.Lane{a, {Name: "b-2", Orders: 10}}}
@@ -42,6 +43,7 @@ func TestALanesRuleReadsTheReportByItsJSONNames(t *testing.T) {
 		{Rule: `settings.orders.workers == "unlimited"`, Passed: true, Saw: `settings.orders.workers = "unlimited"`},
 		{Rule: "belief.confirmed == 0 || confirmed_latency_ms.p99 < 100", Passed: true, Saw: "belief.confirmed = 0"},
 		{Rule: "attempts % intents == 4 && latency_ms.p50 == 0", Passed: true, Saw: "attempts = 14, intents = 10, latency_ms.p50 = 0"},
+		{Rule: `all(settings.faults, .kind == "reset" && .status == 0)`, Passed: true, Saw: `all(settings.faults, .kind == "reset" && .status == 0) = true`},
 		{Rule: "settings.client.budget == nil", Passed: true},
 	} {
 		r := played()
@@ -119,6 +121,7 @@ func TestAWrongRuleIsRefusedBeforeTheRound(t *testing.T) {
 		"timeouts.client.poolwait > 0":  "Did you mean pool_wait?",
 		"timeouts.client > 0":           "body_read, connect, pool_wait, server",
 		"all(timeline, .atempts > 0)":   "Did you mean attempts?",
+		"settings.faults[0].staus > 0":  "Did you mean status?",
 		"timeline.attempts > 0":         "has no part",
 		"duplicates":                    "true or false",
 		"settings.orders.workers":       "true or false",

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding"
 	"errors"
+	"maps"
 	"reflect"
 	"strconv"
 	"strings"
@@ -12,6 +13,8 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/retrylab/retrylab/internal/fault"
+	"github.com/retrylab/retrylab/internal/lane"
 	"github.com/retrylab/retrylab/internal/report"
 )
 
@@ -62,6 +65,8 @@ func typeOf(t reflect.Type) types.Type {
 	switch {
 	case t.Kind() == reflect.Pointer:
 		return typeOf(t.Elem())
+	case t == reflect.TypeFor[lane.Fault]():
+		return faultFields()
 	case t.Implements(reflect.TypeFor[json.Marshaler]()), t.Kind() == reflect.Interface:
 		return types.Any // a count is a number or "unlimited"
 	case t.Implements(reflect.TypeFor[encoding.TextMarshaler]()), t.Kind() == reflect.String:
@@ -90,12 +95,21 @@ func fieldsOf(t reflect.Type) types.Map {
 	return fields
 }
 
+// faultFields has the keys of every kind, as a fault's JSON does.
+func faultFields() types.Map {
+	fields := fieldsOf(reflect.TypeFor[lane.Fault]())
+	for _, d := range fault.All() {
+		maps.Copy(fields, fieldsOf(reflect.TypeOf(d.Action)))
+	}
+	return fields
+}
+
 func laneFields() types.Map { return fieldsOf(reflect.TypeFor[report.Lane]()) }
 
 func roundFields(lanes []string) types.Map {
-	fields, byName, lane := fieldsOf(reflect.TypeFor[report.Report]()), types.Map{}, laneFields()
+	fields, byName, ofLane := fieldsOf(reflect.TypeFor[report.Report]()), types.Map{}, laneFields()
 	for _, name := range lanes {
-		byName[name] = lane
+		byName[name] = ofLane
 	}
 	fields["lanes"] = byName
 	return fields
