@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -276,6 +277,44 @@ lanes:
   - name: go-default
     client: {transport: go-default, pool: {warm: 2}}
     expect: [answers.busy == 2, belief.failed == 1, belief.unknown == 1]
+`)
+}
+
+func TestAHiddenResendHasADrawOfItsOwn(t *testing.T) {
+	t.Parallel()
+	// If a resend met the reset that it repeats, both lanes would confirm about 70%.
+	playText(t, patient+`
+load: {rate: 50, duration: 2s}
+faults: [{at: gateway, kind: reset, probability: 0.3}]
+lanes:
+  - name: one-send
+    expect: [belief.confirmed < 0.8 * intents]
+  - name: go-default
+    client: {transport: go-default, pool: {warm: 60}}
+    expect: [attempts == intents, belief.confirmed > 0.88 * intents]
+`)
+}
+
+func TestALaneWithTheMostSettingsIsServedOnManyConnectionsAtOnce(t *testing.T) {
+	t.Parallel()
+	// Its token, which travels in a header, carries every fault and every status.
+	var statuses []string
+	for status := 500; status < 600; status++ {
+		statuses = append(statuses, strconv.Itoa(status))
+	}
+	policy := "attempts: 2, budget: {}, breaker: {}, deadline: 1m, retry-on: [" + strings.Join(statuses, ", ") + "]"
+	faults := strings.Repeat("  - {at: orders, kind: delay, for: {p50: 1.5ms, p99: 2.5ms}, probability: 0.05, from: 100ms, until: 90s}\n", 15)
+	playText(t, patient+`
+load: {rate: 150, duration: 1s, arrivals: burst}
+faults:
+  - {at: gateway, kind: delay, for: 1s}
+`+faults+`
+lanes:
+  - name: large
+    client: {pool: {size: 150}}
+    gateway: {`+policy+`}
+    orders: {payment: {`+policy+`}}
+    expect: [belief.confirmed == 150, attempts == 150]
 `)
 }
 
