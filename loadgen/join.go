@@ -21,11 +21,25 @@ func (l *laneRound) joinLedger(ctx context.Context, lane *report.Lane) (map[int]
 	return l.joinOrders(ctx, lane, charges)
 }
 
+// joinUnfinished counts a request that was cut off at several services once, at the last of them.
 func (l *laneRound) joinUnfinished(lane *report.Lane) {
+	passedOn := map[string]bool{}
 	for _, counts := range l.sealed {
-		for number, requests := range counts.Unfinished {
-			lane.Unfinished += requests
-			if intent := l.intent(number); intent != nil {
+		for path := range counts.Unfinished {
+			for i, c := range path {
+				if c == '.' {
+					passedOn[path[:i]] = true
+				}
+			}
+		}
+	}
+	for _, counts := range l.sealed {
+		for path, requests := range counts.Unfinished {
+			if !passedOn[path] {
+				lane.Unfinished += requests
+			}
+			parsed, _ := shop.ParsePath(path) // a request that named no attempt has no intent
+			if intent := l.intent(parsed.Intent); intent != nil {
 				intent.Unfinished = true
 			}
 		}

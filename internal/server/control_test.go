@@ -35,12 +35,12 @@ func TestTheEndOfARoundWaitsForWorkOrCountsWhatItCutsOff(t *testing.T) {
 		delay, work time.Duration
 		drain       string
 		created     int
-		unfinished  map[int]int
+		unfinished  map[string]int
 	}{
 		"a single round waits for a delay": {lane.Finish, short, 0, server.DrainRound, 1, nil},
-		"the lab cuts a delay off":         {lane.Finish, long, 0, server.DrainWork, 0, map[int]int{7: 1}},
+		"the lab cuts a delay off":         {lane.Finish, long, 0, server.DrainWork, 0, map[string]int{"7/1": 1}},
 		"the lab waits for work":           {lane.Finish, 0, short, server.DrainWork, 1, nil},
-		"the seal cuts work off":           {lane.Finish, 0, long, server.ReadTally, 0, map[int]int{7: 1}},
+		"the seal cuts work off":           {lane.Finish, 0, long, server.ReadTally, 0, map[string]int{"7/1": 1}},
 		"abandoned work is not unfinished": {lane.Abandon, long, 0, server.DrainWork, 0, nil},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -64,7 +64,7 @@ func TestARequestThatComesTooLateToFinishIsUnfinished(t *testing.T) {
 	c.Claims.Orders.OnCancel = lane.Finish
 	control(t, c, server.DrainRound)
 	c.Want(http.StatusServiceUnavailable, post, "", shop.HeaderAttempt, "7/1.1")
-	if counts := control(t, c, server.SealRound); counts.Unfinished[7] != 1 {
+	if counts := control(t, c, server.SealRound); counts.Unfinished["7/1.1"] != 1 {
 		t.Errorf("%+v", counts)
 	}
 }

@@ -71,7 +71,7 @@ func (r *Request) endedBy(cause Cause) bool { return errors.Is(context.Cause(r.w
 // countIfUnfinished is for a request that has ended without success.
 func (r *Request) countIfUnfinished() {
 	if r.unfinished = r.endedBy(Sealed); r.unfinished {
-		r.Tally.Unfinished(r.Path.Intent)
+		r.Tally.Unfinished(r.Path)
 	}
 }
 

@@ -55,7 +55,7 @@ func (s *Server[L]) joinRound(next http.Handler) http.Handler {
 func (r *Request) countIfLate() {
 	path, problem := shop.ParsePath(r.HTTP.Header.Get(shop.HeaderAttempt))
 	if problem == nil && r.guest == nil && r.outlivesCaller() && r.round.late.Add(1) <= maxRequests {
-		r.Tally.Unfinished(path.Intent)
+		r.Tally.Unfinished(path)
 	}
 }
 

@@ -106,7 +106,7 @@ func TestAFullQueueShedsAndTheLabCutsOffWhatIsQueued(t *testing.T) {
 	awaitGauge(c, "queue_depth", 1)
 	c.Want(http.StatusTooManyRequests, shop.PlaceOrder, anOrder, shop.HeaderKey, "shed")
 	counts := servertest.Decode[tally.Tally](t, c.Auditor().Want(http.StatusOK, server.DrainWork, ""))
-	if counts.Counts["shed"] != 1 || counts.Unfinished[0] != 1 {
+	if counts.Counts["shed"] != 1 || counts.Unfinished["0"] != 1 {
 		t.Errorf("%+v", counts)
 	}
 	wantOrders(t, c, 1)

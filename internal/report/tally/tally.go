@@ -27,9 +27,9 @@ type Tally struct {
 	Workload report.Workload `json:"workload,omitzero"`
 	// Fired counts by a fault's index in the lane's settings.
 	Fired map[int]int `json:"fired"`
-	// Unfinished counts by intent the requests that the end of the round cut off. The service's cap
-	// on requests bounds it.
-	Unfinished map[int]int `json:"unfinished,omitempty"`
+	// Unfinished counts by attempt path the requests that the end of the round cut off. The service's
+	// cap on requests bounds it.
+	Unfinished map[string]int `json:"unfinished,omitempty"`
 
 	// References and TurnedAway are the gateway's record of a guest.
 	References map[int]GuestRecord `json:"references,omitempty"`
@@ -97,10 +97,10 @@ func (r *Recorder) Arrival(path shop.Path) {
 }
 
 // Unfinished records a request that the end of the round cut off while it could still have committed.
-func (r *Recorder) Unfinished(intent int) {
+func (r *Recorder) Unfinished(path shop.Path) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.tally.Unfinished[intent]++
+	r.tally.Unfinished[path.String()]++
 }
 
 // Stored records what a store made of a request. The report counts only those of the order store.
