@@ -8,40 +8,48 @@ import (
 	"testing"
 )
 
-func TestBrowserALearnerSolvesAMysteryFromWhatThePageShows(t *testing.T) {
+// readMystery opens the oddest purchase, and returns the number of the answer that its trace points to.
+func (b browser) readMystery() int {
+	oddest := evaluate[int](b, `(links => 1 + links.indexOf(links.find(a => a.innerText.includes("retried")) ??
+		links.find(a => a.querySelector("rect[width='100%']"))))([...document.querySelectorAll(".purchases a")])`)
+	b.click(fmt.Sprintf(".purchases a:nth-of-type(%d)", oddest))
+	b.await(fmt.Sprintf(`location.search.endsWith("purchase=%d") && document.readyState === "complete"`, oddest))
+	trace := evaluate[string](b, `[...document.querySelectorAll(".waterfall summary")].map(row => row.innerText).join("\n")`)
+	blamed := evaluate[string](b, element("summary.blamed")+`?.innerText ?? ""`)
+	switch first, _, retried := strings.Cut(trace, "attempt 2"); {
+	case !retried:
+		return 3
+	case blamed == "":
+		return 5
+	case strings.Contains(blamed, "connect phase"):
+		return 1
+	case strings.Contains(blamed, "body-read phase"):
+		return 6
+	case strings.Contains(first, "create order"):
+		return 4
+	default:
+		return 2
+	}
+}
+
+func TestBrowserALearnerSolvesEachMysteryFromWhatThePageShows(t *testing.T) {
 	lab := startLab(t, gentle)
 	lab.do("/do/pause")
 	b := openBrowser(t, lab.url+"/mystery")
 	b.inspect("mystery-intro")
-	b.press(".intro button", "\r")
-	b.awaitText(".purchases", "Mystery")
-
-	oddest := evaluate[int](b, `(links => 1 + links.indexOf(links.find(a => a.innerText.includes("retried")) ??
-		links.find(a => a.querySelector("rect[width='100%']"))))([...document.querySelectorAll(".purchases a")])`)
-	b.click(fmt.Sprintf(".purchases a:nth-of-type(%d)", oddest))
-	b.awaitText(".waterfall h2", fmt.Sprint("Purchase ", oddest))
-	b.inspect("mystery")
-	trace := evaluate[string](b, `[...document.querySelectorAll(".waterfall summary")].map(row => row.innerText).join("\n")`)
-	first, _, retried := strings.Cut(trace, "attempt 2")
-	answer := 2
-	switch {
-	case !retried:
-		answer = 3
-	case strings.Contains(first, "connect phase"):
-		answer = 1
-	case strings.Contains(first, "body-read phase"):
-		answer = 6
-	case strings.Contains(first, "503 "):
-		answer = 5
-	case strings.Contains(first, "create order"):
-		answer = 4
+	choice := func(n int) string { return fmt.Sprintf(".suspects [name=answer][value='%d']", n) }
+	for played := range 6 {
+		b.press("form[data-busy] button", "\r")
+		b.await(element(".suspects") + ` && document.readyState === "complete"`)
+		answer := b.readMystery()
+		b.click(choice(answer%6 + 1))
+		if b.awaitText("#verdict", "Not that one"); played == 0 {
+			b.inspect("mystery")
+		}
+		b.press(choice(answer), "\r")
+		b.awaitText("#verdict", "What gave it away")
+		b.await(element(".purchases .hit[aria-current]") + " && " + element("#evidence .picture"))
 	}
-	b.click(fmt.Sprintf(".suspects [name=answer][value='%d']", answer%6+1))
-	b.awaitText("#verdict", "Not that one")
-	b.inspect("mystery-wrong")
-	b.press(fmt.Sprintf(".suspects [name=answer][value='%d']", answer), "\r")
-	b.awaitText("#verdict", "What gave it away")
-	b.await(element(".purchases .hit[aria-current]") + " && " + element("#evidence .picture"))
 	b.inspect("mystery-solved")
 }
 
