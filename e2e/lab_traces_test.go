@@ -31,9 +31,13 @@ lanes:
 	lab.do("/do/pause")
 	page := lab.awaitPage("/", "Paused")
 	opened := 0
-	for _, link := range regexp.MustCompile(`href="(/traces[^"]+)">(?:<b>)?(\d+)`).FindAllStringSubmatch(page, -1) {
+	for _, link := range regexp.MustCompile(`href="(/traces[^"]+)">(?:<b>)?(\d+)<`).FindAllStringSubmatch(page, -1) {
 		want := fmt.Sprintf("kept for <b>%[1]s of %[1]s</b>", link[2])
-		opened++
+		if strings.HasSuffix(link[1], "show=intents") { // where a figure of the whole lane leads, such as a median
+			want = "kept for <b>6 of 6</b>"
+		} else {
+			opened++
+		}
 		if traces := lab.awaitPage(html.UnescapeString(link[1]), want); strings.Count(traces, `class="card waterfall"`) != 3 {
 			t.Errorf("%s does not show the intent in all three lanes", link[1])
 		}
