@@ -20,6 +20,9 @@ func (b browser) wantOneScreen(view string) {
 	if over := evaluate[int](b, "document.documentElement.scrollHeight - innerHeight"); over > 0 {
 		b.t.Errorf("%s is %d pixels too high for 1280×720", view, over)
 	}
+	if over := evaluate[int](b, "document.documentElement.scrollWidth - innerWidth"); over > 0 {
+		b.t.Errorf("%s is %d pixels too wide for 1280×720", view, over)
+	}
 }
 
 // pressAt presses a key once the page of a lesson's step has loaded.
