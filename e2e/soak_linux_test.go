@@ -125,8 +125,10 @@ func (l labProcess) visit(lesson string, step int, lasting time.Duration) int {
 	time.Sleep(time.Until(began.Add(lasting)))
 	r := l.latest()
 	for _, played := range r.Lanes {
-		// Losing orders is what the lesson on keys shows of a content hash.
-		if played.Orders != played.Created || (played.Lost > 0 && played.Settings.Client.Key != lane.KeyContentHash) {
+		// Losing orders is what the lessons show of these three flaws.
+		flawed := played.Settings.Client.Key == lane.KeyContentHash || played.Settings.Client.Transport == lane.TransportKeeping ||
+			played.Settings.Orders.Answer == lane.BeforeCommit
+		if played.Orders != played.Created || (played.Lost > 0 && !flawed) {
 			l.t.Errorf("round %d of %s, lane %s: %d orders, %d created, %d lost", r.Round, r.Scenario, played.Name, played.Orders, played.Created, played.Lost)
 		}
 	}
