@@ -68,6 +68,22 @@ func TestAGuestIsNotBlamedForAStall(t *testing.T) {
 	wantSpoiled(t, wait(), "stalled for")
 }
 
+func TestAGuestIsNotBlamedForAFullDisk(t *testing.T) {
+	t.Parallel()
+	// The guest says that it has started, waits until that file is gone, and sends one order.
+	const script = `touch "$0"; while [ -e "$0" ]; do sleep 0.1; done; exec "$@"`
+	started := filepath.Join(t.TempDir(), "started")
+	args := guestArgs(t, "load: {rate: 1, duration: 1s}\nlanes: [{name: a}]", "no-retry", "--json")
+	cmd := command(t, slices.Insert(args, slices.Index(args, "--")+1, "sh", "-c", script, started)...)
+	wait := start(t, cmd)
+	eventually(t, "the guest has started", func() bool { _, err := os.Stat(started); return err == nil })
+	restrict(t, childrenOf(cmd.Process.Pid)[shop.Orders], unix.RLIMIT_FSIZE, 1)
+	if err := os.Remove(started); err != nil {
+		t.Fatal(err)
+	}
+	wantSpoiled(t, wait(), "^orders could not write to its database.*disk")
+}
+
 // Each intent asks for 1,000,000 attempts with no pause, which no machine makes within the limit.
 func TestALoadThatTheMachineCannotCarrySpoilsTheRound(t *testing.T) {
 	t.Parallel()

@@ -65,6 +65,19 @@ func TestALanesOwnFaultsAndOptionalSettingsAreDifferences(t *testing.T) {
 		"orders.payment none set", "!orders.payment.attempts")
 }
 
+func TestAFaultsProbabilitySaysWhatItIsAShareOf(t *testing.T) {
+	for kind, want := range map[fault.Kind]string{
+		fault.RefuseConnect: "50% of new connections", fault.DropPackets: "50% of packets", fault.Reset: "50% of the time",
+	} {
+		r, half := twoLanes(), lane.NewFault(shop.Gateway, kind)
+		half.Probability = 0.5
+		for i := range r.Lanes {
+			r.Lanes[i].Settings.Faults = []lane.Fault{half}
+		}
+		expect(t, printed(false, r), want)
+	}
+}
+
 func TestOnlyAGuestsWaterfallIsThatOfAReference(t *testing.T) {
 	r, shown := twoLanes(), traces.Shown{Lane: lane.GuestLane, Intent: 17}
 	r.Lanes[0].Name = lane.GuestLane
