@@ -263,6 +263,8 @@ func (f facts) addRequest(s *span) {
 		f.count("refused by a full queue", s.service == "orders" && s.attr("problem.code") == "overloaded" && s.attr("fault.kind") == "" && !slices.ContainsFunc(s.children, (*span).sent))
 		if s.attr("fault.kind") != "" { // the refusal may be the fault's, or be replaced by it
 			f.above["refused by a full queue"]++
+		} else if s.service == "orders" && s.attr("cancel.cause") == "caller-left" && len(s.children) == 0 { // nobody was there to be told
+			f.above["refused by a full queue"]++
 		}
 		f.exact["wasted work at "+s.service] += s.number("retrylab.wasted_ms")
 		f.above["wasted work at "+s.service]++ // each span rounds down
