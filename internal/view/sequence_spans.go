@@ -143,7 +143,8 @@ func senderOf(s *span) shop.Service {
 // last is the place of the last of them.
 func repeatsOf(siblings []*span) (repeats, last int) {
 	first := siblings[0]
-	if !first.isAttempt() && !first.isArrival() || first.Status/100 == 2 {
+	calledOff := first.Service == shop.Loadgen && first.Cancel != "" // as a hedge is when another wins: it has not failed
+	if !first.isAttempt() && !first.isArrival() || first.Status/100 == 2 || calledOff {
 		return 0, 0
 	}
 	for i, s := range siblings[1:] {

@@ -114,6 +114,11 @@ func TestRepeatsAreFoldedButNeverOneThatCreatedAnOrder(t *testing.T) {
 	wantSteps(t, sequenceOf(rows), "#1 order K1; 503; 9 more fail alike; #11 order K1; commit O1 + K1; 503; 9 more fail alike")
 }
 
+func TestCanceledHedgesAreNotFoldedAsFailures(t *testing.T) {
+	hedge := traces.Row{Name: shop.PlaceOrder, Service: shop.Loadgen, Kind: trace.SpanKindClient, Duration: ms, Cancel: "overtaken"}
+	wantSteps(t, sequenceOf([]traces.Row{hedge, hedge}), "canceled; canceled")
+}
+
 func TestALongSequenceOfHostileSpansStaysShortAndHarmless(t *testing.T) {
 	var rows []traces.Row
 	for n := range 200 {
