@@ -110,7 +110,10 @@ func TestTracesAloneTellTheSixMysteriesApartAndNothingNamesTheFault(t *testing.T
 			return len(purchases) == 12
 		})
 		seen, public := map[string]bool{}, lab.want(http.StatusOK, "GET /traces?lane=shop", "")
-		public = public[strings.Index(public, "<form"):] // its heading invites to "find a hidden fault"
+		_, public, hasForm := strings.Cut(public, "<form") // its heading invites to "find a hidden fault"
+		if !hasForm {
+			t.Fatal("the search has no form")
+		}
 		for _, purchase := range purchases {
 			seen[diagnose(purchase)] = true
 			_, evidence, _ := strings.Cut(lab.want(http.StatusOK, "GET /mystery?all&purchase="+purchase.attr("retrylab.intent"), ""), `class="mystery"`)

@@ -15,7 +15,10 @@ func TestABrowserHasOneVoteWhileTheQuestionIsAskedAndChangesNothingElse(t *testi
 	lab := startLab(t, gentle, "--share")
 	lab.do("/do/pause")
 	phone := func() string {
-		response := must(staying().Get(lab.url + lostResponseQuestion))(t)
+		response, err := staying().Get(lab.url + lostResponseQuestion)
+		if err != nil {
+			t.Fatal(err)
+		}
 		defer response.Body.Close()
 		return response.Cookies()[0].Name + "=" + response.Cookies()[0].Value
 	}

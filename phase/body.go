@@ -89,7 +89,7 @@ func (a *attempt) endRead(err error) bool {
 		return false
 	}
 	a.reading = never
-	if err == io.EOF {
+	if err == io.EOF { //nolint:errorlint // only a bare EOF ends a body; a wrapped one is a broken connection
 		a.end(now, nil)
 	} else if err != nil {
 		a.end(now, &Error{Err: err})

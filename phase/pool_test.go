@@ -66,7 +66,7 @@ func loseADial(t *testing.T, limits phase.Limits) (r *phase.Transport, url strin
 	})
 	t.Cleanup(finishHandshake)
 	transport := newTransport(t, phase.Config{TLS: trusting(server)})
-	holder, err := transport.RoundTrip(newRequest(t, "GET", server.URL, nil))
+	holder, err := transport.RoundTrip(newRequest(t, "GET", server.URL, nil)) //nolint:bodyclose // the goroutine below closes it
 	if err != nil {
 		t.Fatal(err)
 	}
