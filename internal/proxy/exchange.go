@@ -107,6 +107,13 @@ func (e *Exchange) Fields() map[string]string {
 	return fields
 }
 
+// BodyValues are not fit to print: they are for hiding in other text. A body that is too long, or
+// has not all arrived, is not whole.
+func (e *Exchange) BodyValues() (values []string, whole bool) {
+	content, whole := e.content()
+	return judge.Values(e.header.Get("Content-Type"), content), whole
+}
+
 // URLDigest is the same for requests with the same path and query.
 func (e *Exchange) URLDigest() string { return digest(e.url.RequestURI()) }
 

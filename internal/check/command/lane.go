@@ -65,6 +65,9 @@ func laneOf(c *call, m Call, name string) string {
 		samples = c.waitsIn(serverError, lostReply, inProgress)
 	}
 	if len(samples) > 0 {
+		if m.Jitter == nil {
+			line("# Jitter could not be told. This backoff has none, and takes the shortest waits.")
+		}
 		line("backoff: %s", nearestBackoff(samples, m.Jitter != nil && *m.Jitter))
 	}
 	if m.HonorsRetryAfter != nil && !*m.HonorsRetryAfter {

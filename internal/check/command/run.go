@@ -136,6 +136,9 @@ func (r *run) complete(q *request, e *proxy.Exchange) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	q.Attempt, q.answerBytes, q.upstreamError, q.open = attempt, e.Bytes, e.UpstreamError, false
+	if r.call == nil {
+		r.secrets.learnBody(e.BodyValues())
+	}
 }
 
 // awaitStart waits for the run's first request. Programs that all start at once take the

@@ -67,6 +67,14 @@ func Fields(contentType string, content []byte) map[string]string {
 	return digests
 }
 
+// Values are the texts and numbers in a body, as they were sent. A body that cannot be decoded is one value.
+func Values(contentType string, content []byte) (values []string) {
+	for _, f := range sortedFields(contentType, content) {
+		values = append(values, cmp.Or(f.number, f.value))
+	}
+	return values
+}
+
 func sortedFields(contentType string, content []byte) []field {
 	fields, err := decode(contentType, content)
 	if err != nil {
