@@ -116,6 +116,6 @@ func (l *requestLines) print(e *proxy.Exchange) {
 func (l *requestLines) summary() string {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return fmt.Sprintf("%s; %s met a fault; %s the upstream again under another key or none.",
+	return fmt.Sprintf("%s; %s met a fault; %s the upstream again with the same URL and body, under another key or none.",
 		view.Count(l.requests, "request", "requests"), view.Number(l.faulted), view.Count(l.repeats, "write reached", "writes reached"))
 }
