@@ -12,6 +12,9 @@ import (
 	"github.com/retrylab/retrylab/internal/tune/model"
 )
 
+// noticeableLoss is a difference in mean success that the fresh seeds do not give by chance.
+const noticeableLoss = 0.002
+
 // findingList collects sentences.
 type findingList []Note
 
@@ -86,9 +89,27 @@ func (f *findingList) winner(a *tune.Answer) {
 		f.add(caution, "It counts on a new attempt being faster. If a slow purchase is slow on every attempt, it has %s at a load of %s, "+
 			"and misses the goal. Check in your traces which is true.", sticky, ranged(loadCell(best.Sticky)))
 	}
-	if i := slices.IndexFunc(a.Lanes, func(l tune.Lane) bool { return !l.Proposed }); a.Lanes[i].Client.Key != lane.KeyPerIntent {
-		f.add(caution, "It keeps one key for each purchase, which %s does not.", a.Lanes[i].Name)
+	today := a.Lanes[slices.IndexFunc(a.Lanes, func(l tune.Lane) bool { return !l.Proposed })]
+	if !a.Goal.MetBy(best.Sticky.Figures) && model.Varies(best.Services) && best.Sticky.Success < today.Sticky.Success-noticeableLoss {
+		f.add(caution, "In that case it is worse than %s, which has %s.", today.Name, ranged(successCell(today.Sticky)))
 	}
+	if cutsWorkShort(best) {
+		f.add(caution, "It assumes that the service stops work when an attempt times out, which frees the key for the retry. "+
+			"If yours goes on, tune again with `on-cancel: finish` for orders and `propagate: false` for the client.")
+	}
+	if today.Client.Key != lane.KeyPerIntent {
+		f.add(caution, "It keeps one key for each purchase, which %s does not.", today.Name)
+	}
+}
+
+// cutsWorkShort reports a policy that retries work which is still running, at a service that then drops it.
+func cutsWorkShort(l tune.Lane) bool {
+	orders := l.Services.Orders
+	cuts := func(timeout lane.Limit) bool {
+		return timeout > 0 && time.Duration(timeout) < orders.Work.Quantile(0.999)
+	}
+	stops := orders.OnCancel == lane.Abandon || (l.Client.Propagate && l.Services.Gateway.Propagate)
+	return l.Client.Attempts > 1 && stops && (cuts(l.Client.Timeouts.Attempt) || cuts(l.Client.Timeouts.Server))
 }
 
 func (f *findingList) shortfall(a *tune.Answer) {
