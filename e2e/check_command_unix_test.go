@@ -101,12 +101,16 @@ func TestACommandEndsWithItsCheck(t *testing.T) {
 	for signal, status := range map[os.Signal]int{os.Interrupt: 130, os.Kill: -1} {
 		leaveChild, awaitEnd := witness(t)
 		started := filepath.Join(t.TempDir(), "started")
-		cmd := command(t, "check", "--max-wait", "5m", "--", "sh", "-c", leaveChild+getOnce("/")+"; touch "+started+"; wait")
+		results := filepath.Join(t.TempDir(), "results.xml")
+		cmd := command(t, "check", "--junit", results, "--max-wait", "5m", "--", "sh", "-c", leaveChild+getOnce("/")+"; touch "+started+"; wait")
 		wait := start(t, cmd)
 		eventually(t, "the command runs", func() bool { _, err := os.Stat(started); return err == nil })
 		_ = cmd.Process.Signal(signal)
 		if ended := wait(); ended.status != status {
 			t.Errorf("%v: exit status %d", signal, ended.status)
+		}
+		if signal == os.Interrupt {
+			wantText(t, string(must(os.ReadFile(results))(t)), `errors="1"`, "interrupted")
 		}
 		awaitEnd()
 	}

@@ -12,6 +12,8 @@ import (
 	"github.com/retrylab/retrylab/internal/check"
 )
 
+var errCheckInterrupted = exitWith(exitInterrupted, errors.New("the check was interrupted, and has no verdict"))
+
 // The groups of flags that only one kind of check takes. The tags below repeat them.
 const (
 	urlGroup     = "For a URL:"
@@ -69,7 +71,7 @@ func (c *checkCmd) runEndpoint(ctx context.Context, term terminal) error {
 	fmt.Fprintln(term.err, prepared.Notice())
 	report, err := prepared.Run(ctx)
 	if ctx.Err() != nil {
-		return errInterrupted
+		err = errCheckInterrupted
 	}
 	kept := file.keepJUnit(prepared.JUnit(report, err))
 	if err != nil {

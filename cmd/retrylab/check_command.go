@@ -48,7 +48,7 @@ func (c *checkCmd) runCommand(ctx context.Context, term terminal, argv []string)
 
 	report, err := prepared.Run(ctx)
 	if ctx.Err() != nil {
-		return errInterrupted
+		err = errCheckInterrupted
 	}
 	if err != nil {
 		return errors.Join(err, file.keepJUnit(junit.Error("retrylab check", err)))
