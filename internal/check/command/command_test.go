@@ -128,8 +128,19 @@ func TestEachRuleCatchesAWrongProgram(t *testing.T) {
 			c.retries = 1
 			return repeat(3, func(i int) bool { return c.with(fmt.Sprint(i)).post("/orders") })
 		}},
+		"a PUT to a new id": {"lost-reply", "fail unsafe-resend", Options{}, func(c client) bool {
+			return c.do(http.MethodPut, "/orders/0"+rand.Text()) || c.do(http.MethodPut, "/orders/0"+rand.Text())
+		}},
 		"a hedge with no key": {"no-answer", "fail unsafe-resend", Options{}, func(c client) bool { return c.hedged("/orders", time.Second) }},
 	}, wantVerdicts)
+}
+
+func TestAPutThatKeepsItsIDNeedsNoKey(t *testing.T) {
+	t.Parallel()
+	wantVerdicts(t, verdictCase{"lost-reply", "pass", Options{}, func(c client) bool {
+		c.retries = 1
+		return c.do(http.MethodPut, "/orders/0"+rand.Text())
+	}})
 }
 
 func TestAnOddProgramIsNotTakenForAWrongOne(t *testing.T) {
@@ -232,6 +243,21 @@ func TestAPolicyIsMeasuredAndItsLaneCanBePlayed(t *testing.T) {
 	if client := laneIn(t, m).Settings.Client; client.Attempts != 3 || client.Key != "per-intent" || !strings.HasSuffix(string(client.Backoff.Kind), "jitter") {
 		t.Error(m.Lane)
 	}
+}
+
+func TestTheLaneOfACallWithNoKeyIsNotRefusedByTheShop(t *testing.T) {
+	type want struct{ key, store string }
+	together(t, map[string]string{"a write": http.MethodPost, "a read": http.MethodGet}, func(t *testing.T, method string) {
+		report, err := checked(t, Options{}, func(c client) bool { return c.do(method, "/orders") }, outage)
+		if err != nil {
+			t.Fatal(err)
+		}
+		settings := laneIn(t, report.Calls[0]).Settings
+		wanted := map[string]want{http.MethodPost: {"none", "none"}, http.MethodGet: {"per-intent", "atomic"}}[method]
+		if got := (want{string(settings.Client.Key), string(settings.Orders.Idempotency)}); got != wanted {
+			t.Errorf("%v, want %v\n%s", got, wanted, report.Calls[0].Lane)
+		}
+	})
 }
 
 func laneIn(t *testing.T, m Call) scenario.Lane {

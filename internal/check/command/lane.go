@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -73,9 +74,12 @@ func laneOf(c *call, m Call, name string) string {
 	if m.HonorsRetryAfter != nil && !*m.HonorsRetryAfter {
 		line("retry-after: %s", lane.Ignore)
 	}
-	switch {
+	switch method := c.operations[0].method; {
+	case !m.SendsKey && method != http.MethodPost && method != http.MethodPatch:
+		line("key: %s # the call is safe to repeat, and the lab's order needs a key for that", lane.KeyPerIntent)
 	case !m.SendsKey:
 		line("key: %s", lane.KeyNone)
+		b.WriteString("  orders: {idempotency: none} # the default store refuses a request with no key\n")
 	case m.KeepsKey != nil && !*m.KeepsKey:
 		line("key: %s", lane.KeyPerAttempt)
 	default:

@@ -208,7 +208,7 @@ func keepsKey(attempts []judge.Attempt) bool {
 
 // key goes by the retries after an unknown outcome, if there were any. After a refusal, a new key is right too.
 func (m *measurement) key() string {
-	m.SendsKey = m.call.operations[0].Key != ""
+	m.SendsKey = m.call.operations[0].Key != "" || slices.ContainsFunc(m.call.runs, func(r *run) bool { return r.sorter.movedPut() })
 	for _, group := range [][]string{{lostReply, serverError, cutBody, inProgress, noAnswer, slowBody}, {outage}} {
 		for _, probe := range group {
 			if attempts := m.call.seen(probe); len(attempts) > 1 && (m.KeepsKey == nil || *m.KeepsKey) {

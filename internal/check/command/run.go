@@ -169,8 +169,12 @@ func (r *run) record() (record []judge.Attempt) {
 	if r == nil {
 		return nil
 	}
+	moved := r.sorter.movedPut()
 	for _, q := range r.sorter.record {
 		a := q.Attempt
+		if moved && a.Key == "" {
+			a.Key = q.fields["/"]
+		}
 		a.Lookup = !slices.Contains(r.sorter.attempts, q)
 		// What the end of the run cut short is none of the client's doing.
 		if r.cutAt > 0 && a.Ended >= r.cutAt && a.End != judge.Answered {

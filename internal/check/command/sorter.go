@@ -2,6 +2,7 @@ package command
 
 import (
 	"cmp"
+	"net/http"
 	"slices"
 )
 
@@ -80,6 +81,14 @@ func (s *sorter) addRead(c *call, q *request) {
 	if len(s.attempts) > 0 && s.attempts[0].writes && !q.writes && s.reads[q.route] > c.usual[q.route] && resource(q.path) == resource(s.attempts[0].path) {
 		s.record = append(s.record, q)
 	}
+}
+
+// movedPut reports a PUT that was retried at another path. The id in its path does the work of a
+// key, so with a new one it is no safer than a POST.
+func (s *sorter) movedPut() bool {
+	return slices.ContainsFunc(s.attempts, func(q *request) bool {
+		return q.method == http.MethodPut && q.fields["/"] != s.attempts[0].fields["/"]
+	})
 }
 
 // surplus reports more requests to the route, besides the attempts, than there were with no fault.

@@ -1,6 +1,7 @@
 package command
 
 import (
+	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -21,7 +22,11 @@ func (c *call) judge() judge.Result {
 	}
 	for i, r := range c.runs {
 		if record := r.record(); len(record) > 0 && !r.coincides() {
-			calls = append(calls, judge.Call{Run: 1 + i, Method: first.method, Path: first.url, Attempts: record, Incomplete: r.incomplete() || r.unclear() != ""})
+			method := first.method
+			if r.sorter.movedPut() {
+				method = http.MethodPost
+			}
+			calls = append(calls, judge.Call{Run: 1 + i, Method: method, Path: first.url, Attempts: record, Incomplete: r.incomplete() || r.unclear() != ""})
 		}
 	}
 	return judge.Client(calls, judge.Options{StatusConfirms: true, Noise: c.noise()})
