@@ -17,6 +17,7 @@ import (
 	"crypto/rand"
 	"crypto/tls"
 	"fmt"
+	"log/slog"
 	"net/http"
 	"sync/atomic"
 
@@ -49,6 +50,8 @@ func (u URLs) of(service shop.Service) string {
 type Generator struct {
 	// Trust has the certificate of the gateway's TLS port. Set it before the first round.
 	Trust *tls.Config
+	// Log gets the errors behind a spoiled round that are too detailed for its report. By default it drops them.
+	Log *slog.Logger
 
 	signer  *lane.Signer
 	tracing *export.Tracing
@@ -69,7 +72,7 @@ func New(urls URLs, signer *lane.Signer, pipeline *export.Tracing) *Generator {
 	return &Generator{
 		signer: signer, tracing: pipeline, tracer: pipeline.Provider().Tracer(tracing.Scope),
 		metrics: metrics.New(shop.Loadgen), gateway: client.New(shop.Gateway, urls.Gateway, pipeline.Provider()),
-		auditor: newAuditor(urls), id: randomID(),
+		auditor: newAuditor(urls), id: randomID(), Log: slog.New(slog.DiscardHandler),
 		slots: lane.NewCache(func(size int) chan struct{} { return make(chan struct{}, size) }, nil),
 	}
 }

@@ -81,6 +81,9 @@ func (l *laneRound) seal(ctx, waiting context.Context) {
 		l.sealed[service] = counts
 		l.spoilIfUnserved(service, counts)
 		if err != nil {
+			if ctx.Err() == nil { // otherwise the program is stopping
+				l.Log.Warn("could not seal the round", "service", service, "lane", l.name, "err", err)
+			}
 			l.spoil("%s could not be sealed, so its counts are missing and orders may yet come", service)
 		} else if counts.Partial {
 			l.spoil("%s was restarted during the round, so its own counts are too low; the ledger's are exact", service)

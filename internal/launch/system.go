@@ -96,6 +96,7 @@ func (sys *System) start(ctx context.Context, options Options) (err error) {
 		return err
 	}
 	sys.Generator = loadgen.New(sys.URLs, sys.Signer, sys.Tracing)
+	sys.Generator.Log = options.Log
 	sys.undo = append(sys.undo, sys.Generator.Close, func() { StopTracing(sys.Tracing) })
 	if sys.URLs.GatewayTLS != "" {
 		sys.Generator.Trust, err = options.Data.Trust()
