@@ -13,8 +13,10 @@ func auditTotals() section {
 	return section{"What the audit found", []line{{
 		findings{"Duplicates", "Orders beyond an intent's first: a retry was taken for a new wish.", "duplicate"},
 		findings{"Orphans", "Intents that have an order, although the client never saw it confirmed.", "orphan"},
-		findings{"Lost orders", "Intents that were confirmed, but have no order of their own.", "lost"},
 		findings{"Double charges", "Charges beyond an intent's first: the order's transaction does not cover payments.", "double-charge"},
+	}, {
+		findings{"Lost orders", "Intents that were confirmed, but have no order of their own.", "lost"},
+		findings{"Wrong orders", "Intents that were confirmed with another customer's order.", "wrong-order"},
 	}}}
 }
 

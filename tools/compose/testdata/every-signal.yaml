@@ -1,5 +1,5 @@
 title: Something for every panel and every ready search
-load: {rate: 5, duration: 4s, repeat: 0.2}
+load: {rate: 5, duration: 4s}
 lanes:
   - name: orphans
     client: {timeouts: {server: 300ms}}
@@ -11,7 +11,10 @@ lanes:
     client: {attempts: 3, budget: {tokens: 50, refill: 1}}
     faults: [{at: orders, kind: reset, probability: 0.3}]
   - name: lost
-    client: {key: content-hash}
+    orders: {answer: before-commit, work: 600ms, deadline: 200ms}
+  - name: wrong-orders
+    client: {transport: keep-after-timeout, timeouts: {server: 300ms}}
+    faults: [{at: orders, kind: delay, for: 450ms, intent: 3}]
   - name: double-charges
     orders: {payment: {attempts: 3, key: per-attempt}}
     faults: [{at: payments, kind: reset, probability: 0.5}]
