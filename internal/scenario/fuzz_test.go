@@ -5,7 +5,9 @@ import (
 	"errors"
 	"strings"
 	"testing"
+	"unicode"
 
+	"github.com/retrylab/retrylab/internal/fault"
 	"github.com/retrylab/retrylab/internal/lane"
 	"github.com/retrylab/retrylab/internal/report"
 	"github.com/retrylab/retrylab/internal/scenario"
@@ -32,6 +34,11 @@ func playableOrRefused(t *testing.T, source string) {
 		r.Lanes = append(r.Lanes, report.Lane{Name: l.Name, Settings: l.Settings})
 	}
 	s.Judge(&r)
+	if task := s.Lesson.Task; task != nil {
+		if _, err := s.TaskSource(task.Cure()); err != nil && !errors.As(err, new(*scenario.Error)) {
+			t.Errorf("the task's cure: %T: %v", err, err)
+		}
+	}
 
 	edited, err := scenario.Edit(s.Source, scenario.Set("lanes[0].client.attempts", "7"), scenario.Remove("title"))
 	if err == nil { // it may have passed a limit of size
@@ -48,7 +55,7 @@ func FuzzValues(f *testing.F) {
 	}
 	for _, value := range []string{
 		"3", "-0", "1e309", ".nan", "0x10", "9223372036854775808", "1.5h", "2562048h", "none", "~", "[503, reset]",
-		"{p50: 1s, p99: 2s}", "http://127.0.0.1:1", "sum(timeline[1:], .attempts) % 0 > 1", "lanes.a.faults[0].fired > 0",
+		"{p50: 1s, p99: 2s}", "{p0: 0s, p50: 1s, p99.9: 2s, p100: 3s}", "http://127.0.0.1:1", "sum(timeline[1:], .attempts) % 0 > 1", "lanes.a.faults[0].fired > 0",
 	} {
 		f.Add(value)
 	}
@@ -62,5 +69,31 @@ func FuzzValues(f *testing.F) {
 func FuzzFile(f *testing.F) {
 	f.Add(editable)
 	f.Add(load + oneLane)
+	f.Add(withLesson)
+	f.Add(withLesson + "  labels: {client: Phone}\n  picture: queue\n  figures: [lost]\n  code: {wrong: a, right: b}\n  loop: none\n")
 	f.Fuzz(playableOrRefused)
+}
+
+func FuzzProxyFault(f *testing.F) {
+	for _, text := range []string{
+		"{kind: drop-response, probability: 0.3}", "{kind: status, status: 503, retry-after: 2s, handled: true, from: 1s, until: 2s}",
+		"{kind: delay, for: {p50: 1ms, p99.9: 1s}}", "{<<: &a {kind: reset}}", "{kind: crash}", "reset", "",
+	} {
+		f.Add(text)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		parsed, err := scenario.ParseProxyFault(text)
+		if err != nil {
+			e, ok := errors.AsType[*scenario.Error](err)
+			if !ok || e.Remedy == "" || !strings.HasPrefix(e.Error(), "--fault") || strings.ContainsFunc(e.Error(), unicode.IsControl) {
+				t.Fatalf("ill-formed error %q", err)
+			}
+			return
+		}
+		switch parsed.Action.(type) {
+		case fault.Delaying, fault.OnRequest:
+		default:
+			t.Errorf("a proxy cannot cause %+v", parsed)
+		}
+	})
 }
