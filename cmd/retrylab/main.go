@@ -16,7 +16,7 @@ import (
 )
 
 type cli struct {
-	Lab       labCmd       `cmd:"" default:"withargs" help:"Start the services and the live page (the default)."`
+	Lab       labCmd       `cmd:"" default:"withargs" help:"Start the services, the course and the live lab (the default)."`
 	Run       runCmd       `cmd:"" help:"Play one round of a lesson or a scenario file, and print the audit."`
 	Tune      tuneCmd      `cmd:"" help:"Search for the retry policy that meets a goal, and prove it on real sockets."`
 	Scenarios scenariosCmd `cmd:"" help:"List the lessons, or print one as YAML to copy and edit."`

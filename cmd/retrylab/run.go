@@ -23,7 +23,7 @@ type runCmd struct {
 	Command  []string `arg:"" optional:"" passthrough:"partial" name:"command" help:"After --: your own client, to run in place of the load generator."`
 
 	JSON          bool           `name:"json" help:"Print the report alone, as JSON."`
-	HTML          string         `name:"html" placeholder:"FILE" help:"Write the charts and waterfalls to FILE, as one self-contained page."`
+	HTML          string         `name:"html" placeholder:"FILE" help:"Write a picture of the round, its charts and its traces to FILE, as one self-contained page."`
 	Spans         string         `placeholder:"FILE" help:"Write every span to FILE as OTLP/JSON, an export request a line."`
 	JUnit         string         `name:"junit" placeholder:"FILE" help:"Write each rule's result to FILE as JUnit XML."`
 	Seed          *uint64        `placeholder:"N" help:"Use another seed."`
