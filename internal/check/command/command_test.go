@@ -129,7 +129,8 @@ func TestEachRuleCatchesAWrongProgram(t *testing.T) {
 			return repeat(3, func(i int) bool { return c.with(fmt.Sprint(i)).post("/orders") })
 		}},
 		"a PUT to a new id": {"lost-reply", "fail unsafe-resend", Options{}, func(c client) bool {
-			return c.do(http.MethodPut, "/orders/0"+rand.Text()) || c.do(http.MethodPut, "/orders/0"+rand.Text())
+			first, second := "/orders/0"+rand.Text(), "/orders/0"+rand.Text()
+			return c.do(http.MethodPut, first) || c.do(http.MethodPut, second)
 		}},
 		"a hedge with no key": {"no-answer", "fail unsafe-resend", Options{}, func(c client) bool { return c.hedged("/orders", time.Second) }},
 	}, wantVerdicts)
