@@ -172,10 +172,29 @@ func checkLog(t testing.TB, log string) {
 	}
 }
 
-// retrylab runs the program to its end.
+// machine is shared by the runs that overlap, and held whole by one that must run alone.
+var machine sync.RWMutex
+
+var spoiledRound = regexp.MustCompile(`\ASPOILED.*\n.*|"spoiled":\s*\[\s*".*`)
+
+// retrylab runs the program to its end. Other tests and the compiler can spoil a round, so
+// it does what the manual tells a user to do: it plays such a round again, with no other run beside it.
 func retrylab(t testing.TB, args ...string) outcome {
 	t.Helper()
-	return start(t, command(t, args...))()
+	const maxReplays = 2
+	run := func(share sync.Locker) outcome {
+		share.Lock()
+		defer share.Unlock()
+		return start(t, command(t, args...))()
+	}
+	ended := run(machine.RLocker())
+	for range maxReplays {
+		if reason := spoiledRound.FindString(ended.stdout); ended.status == 3 && reason != "" {
+			t.Logf("playing again: %s", strings.Join(strings.Fields(reason), " "))
+			ended = run(&machine)
+		}
+	}
+	return ended
 }
 
 // writeFile saves text under a new folder, and returns its path.

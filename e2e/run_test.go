@@ -22,7 +22,7 @@ func TestRunPrintsTheLanesAndWhatEachRetryDidIn100Columns(t *testing.T) {
 	if ended.status != 0 {
 		t.Fatalf("exit status %d\n%s%s", ended.status, ended.stdout, ended.stderr)
 	}
-	for _, want := range []string{"no-retry", "fresh-key", "same-key", "created O", "replayed O", "customers"} {
+	for _, want := range []string{"no-retry", "fresh-key", "same-key", "created O", "replayed O", "Question: ", "Remember: "} {
 		if !strings.Contains(ended.stdout, want) {
 			t.Errorf("no %q in\n%s", want, ended.stdout)
 		}

@@ -87,12 +87,12 @@ func TestAGuestIsNotBlamedForAFullDisk(t *testing.T) {
 // Each intent asks for 1,000,000 attempts with no pause, which no machine makes within the limit.
 func TestALoadThatTheMachineCannotCarrySpoilsTheRound(t *testing.T) {
 	t.Parallel()
-	wantSpoiled(t, retrylab(t, "run", "--json", writeFile(t, "heavy.yaml", `
+	wantSpoiled(t, start(t, command(t, "run", "--json", writeFile(t, "heavy.yaml", `
 load: {rate: 2, duration: 1s, arrivals: burst}
 lanes:
   - name: heavy
     client: {attempts: 100, deadline: 200ms, backoff: {kind: none}}
     gateway: {attempts: 100, backoff: {kind: none}}
     orders: {payment: {attempts: 100, backoff: {kind: none}}}
-    faults: [{at: payments, kind: status, status: 503}]`)), "^lane heavy: ")
+    faults: [{at: payments, kind: status, status: 503}]`)))(), "^lane heavy: ")
 }
