@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/retrylab/retrylab/internal/lane"
+	"github.com/retrylab/retrylab/internal/timing"
 	"github.com/retrylab/retrylab/retry"
 )
 
@@ -90,7 +91,7 @@ func laneOf(c *call, m Call, name string) string {
 
 // setting rounds to two digits, which takes away the time on the wire.
 func setting(ms float64) string {
-	return brief(max(roundTo(fromMilliseconds(ms), 2), time.Millisecond))
+	return brief(max(timing.Round(fromMilliseconds(ms), 2), time.Millisecond))
 }
 
 // nearestBackoff fits one of the lab's kinds to the samples of each wait.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/retrylab/retrylab/internal/check/judge"
 	"github.com/retrylab/retrylab/internal/lane"
+	"github.com/retrylab/retrylab/internal/timing"
 )
 
 const (
@@ -171,7 +172,7 @@ func (m *measurement) timeout() string {
 			}
 			return "a hedge after " + brief(after)
 		case attempts[0].End == judge.Waiting:
-			return "none within " + brief(roundTo(took, 2))
+			return "none within " + brief(timing.Round(took, 2))
 		case attempts[0].End != judge.HungUp:
 			return notMeasured
 		case probe == slowBody && took < dripEvery:

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/retrylab/retrylab/internal/check/judge"
+	"github.com/retrylab/retrylab/internal/timing"
 )
 
 // story says what the client did in a run that had an attempt.
@@ -66,18 +67,10 @@ func and(items []string) string {
 
 // brief writes a time to three digits, as a scenario would.
 func brief(d time.Duration) string {
-	if d = roundTo(d, 3).Round(time.Millisecond); d == 0 {
+	if d = timing.Round(d, 3).Round(time.Millisecond); d == 0 {
 		return "0ms"
 	}
 	return d.String()
-}
-
-func roundTo(d time.Duration, digits int) time.Duration {
-	unit := time.Duration(1)
-	for range len(strconv.FormatInt(int64(d), 10)) - digits {
-		unit *= 10
-	}
-	return d.Round(unit)
 }
 
 func answerOf(a judge.Attempt) string {
