@@ -67,7 +67,7 @@ func Suggest(r Round) report.Picture {
 		return report.QueuePicture
 	case inAnyLane(func(l report.Lane) bool { return l.Arrivals.Orders > 2*l.Arrivals.Gateway }) && len(r.Shown) > 0:
 		return report.CallsPicture
-	case inAnyLane(func(l report.Lane) bool { return l.Duplicates+l.Orphans+l.Lost+l.DoubleCharges > 0 }):
+	case inAnyLane(func(l report.Lane) bool { return l.Duplicates+l.Orphans+l.Lost+l.DoubleCharges+l.WrongOrders > 0 }):
 		return report.CustomersPicture
 	default:
 		return report.AttemptsPicture

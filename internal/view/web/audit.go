@@ -54,7 +54,7 @@ func (s Scene) audit(l *report.Lane) *Audit {
 	total := s.Totals[l.Name]
 	a := &Audit{Undecided: l.Undecided > 0, TotalIntents: total.Intents}
 	for _, name := range s.headlines() {
-		a.Headlines = append(a.Headlines, s.figure(name, l))
+		a.Headlines = append(a.Headlines, s.figure(name, l).singular())
 	}
 	for _, belief := range report.AllBeliefs() {
 		row := MatrixRow{Belief: belief}
@@ -78,8 +78,11 @@ func (s Scene) audit(l *report.Lane) *Audit {
 	if l.Settings.Orders.Payment != nil {
 		findings = append(findings, "double_charges")
 	}
+	if total.WrongOrders > 0 {
+		findings = append(findings, "wrong_orders")
+	}
 	for _, name := range findings {
-		sum := s.figure(name, &total)
+		sum := s.figure(name, &total).singular()
 		sum.Link = "" // traces are kept by round
 		a.Totals = append(a.Totals, sum)
 	}
