@@ -16,7 +16,9 @@ test: ## Run the tests that need only Go, each lesson once among them
 	go test ./...
 
 test-race: ## Run those tests, but for the lessons, under the race detector
-	go test -race -timeout 20m -skip '^TestEveryLesson' ./...
+	go test -race -timeout 20m -skip '^TestEveryLesson' $$(go list ./... | grep -v '/internal/tune$$')
+	go test -race -short ./internal/tune
+	go test -race -run '^TestAHealthyService' ./internal/tune
 
 test-external: ## Run the tests that drive curl, Python, nginx and HAProxy, and try the archive
 	go test -count=1 -timeout 20m -tags external -run '^TestExternal' ./...
