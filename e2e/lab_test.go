@@ -223,7 +223,7 @@ func TestRunWritesAPageThatNeedsNothingElse(t *testing.T) {
 			t.Errorf("the page lacks %q", want)
 		}
 	}
-	if found := regexp.MustCompile(`<script|<link|src=|href=|url\([^#]`).FindString(page); found != "" {
+	if found := regexp.MustCompile(`<script|<link|src=|href=("[^#]|[^"])|url\([^#]`).FindString(page); found != "" {
 		t.Errorf("the page has %q", found)
 	}
 	if ended := retrylab(t, "run", "lost-response", "--html", t.TempDir()); ended.status != 2 || !strings.Contains(ended.stderr, "--html") {
