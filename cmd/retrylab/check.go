@@ -82,10 +82,15 @@ func (c *checkCmd) runEndpoint(ctx context.Context, term terminal) error {
 	} else {
 		err = report.WriteText(term.out, term.color)
 	}
-	switch err = cmp.Or(err, kept); {
-	case err != nil || report.Passed:
-		return err
-	case report.Failed():
+	return cmp.Or(err, kept, verdictError(report.Passed, report.Failed()))
+}
+
+// verdictError gives a check its exit status. One that neither passed nor failed is inconclusive.
+func verdictError(passed, failed bool) error {
+	switch {
+	case passed:
+		return nil
+	case failed:
 		return errFailed
 	default:
 		return exitWith(exitCannotRun, nil) // the report says what could not be judged

@@ -58,12 +58,5 @@ func (c *checkCmd) runCommand(ctx context.Context, term terminal, argv []string)
 	} else {
 		err = view.Terminal{Out: term.out, Color: term.color}.Client(report)
 	}
-	switch err = cmp.Or(err, file.keepJUnit(report.Suites()...)); {
-	case err != nil || report.Passed:
-		return err
-	case report.Failed():
-		return errFailed
-	default:
-		return exitWith(exitCannotRun, nil) // the report says what could not be told
-	}
+	return cmp.Or(err, file.keepJUnit(report.Suites()...), verdictError(report.Passed, report.Failed()))
 }
