@@ -72,7 +72,7 @@ func slownessIn(l *report.Lane, start time.Time, all []namedStall, shared []repo
 	return ""
 }
 
-// stalledBefore adds up the stalls in the window that ends at a given time.
+// stalledBefore adds up the stalls that ended in the window before a given time.
 func stalledBefore(end time.Time, window time.Duration, all []namedStall) time.Duration {
 	var inside []stall.Stall
 	for _, d := range all {
@@ -80,7 +80,7 @@ func stalledBefore(end time.Time, window time.Duration, all []namedStall) time.D
 			inside = append(inside, d.Stall)
 		}
 	}
-	return stall.Within(inside, end.Add(-window), end)
+	return stall.TotalSince(inside, end.Add(-window))
 }
 
 // firedLimit is one of a lane's limits that ended at least one request, or began a hedge.

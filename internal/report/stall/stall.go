@@ -70,12 +70,12 @@ func (l *Log) All() []Stall {
 	return slices.Clone(l.stalls)
 }
 
-// Within is the time in a window for which at least one of the stalls lasted. A pause of the whole
+// TotalSince is the time after from for which at least one of the stalls lasted. A pause of the whole
 // machine shows in every process, and counts once.
-func Within(stalls []Stall, from, to time.Time) (total time.Duration) {
+func TotalSince(stalls []Stall, from time.Time) (total time.Duration) {
 	start := func(s Stall) time.Time { return s.End.Add(-s.Length) }
 	for _, s := range slices.SortedFunc(slices.Values(stalls), func(a, b Stall) int { return start(a).Compare(start(b)) }) {
-		if part := min(s.Length, s.End.Sub(from)) - max(s.End.Sub(to), 0); part > 0 {
+		if part := min(s.Length, s.End.Sub(from)); part > 0 {
 			total, from = total+part, s.End
 		}
 	}
