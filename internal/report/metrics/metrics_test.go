@@ -47,3 +47,10 @@ func TestFiguresAreServedUnderTheirMetricsFromZero(t *testing.T) {
 		`retrylab_stops_total{lane="l",reason="not-retryable",scenario="s",service="loadgen"} 3`,
 		`retrylab_intents_total{belief="unknown",lane="l",scenario="s",service="loadgen"} 0`)
 }
+
+func TestATimeoutsBucketEndsJustAboveItsLimit(t *testing.T) {
+	m, l := newTestLane(shop.Loadgen)
+	l.IntentDuration.Observe(1002*time.Millisecond, trace.SpanContext{})
+	const bucket = `retrylab_intent_duration_seconds_bucket{lane="l",scenario="s",service="loadgen",`
+	wantServed(t, m, bucket+`le="0.95"} 0`, bucket+`le="1.05"} 1`)
+}
