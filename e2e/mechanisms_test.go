@@ -70,8 +70,8 @@ faults: [{at: orders, kind: crash, point: after-commit}]
 lanes: [{name: first}, {name: second}, {name: third}]
 `)
 	for _, l := range r.Lanes {
-		if l.Crashes != 1 || l.Created != 1 || l.Orphans != 1 {
-			t.Errorf("lane %s: %d crashes, %d created, %d orphans; want one of each", l.Name, l.Crashes, l.Created, l.Orphans)
+		if l.Counts["crashes"] != 1 || l.Created != 1 || l.Orphans != 1 {
+			t.Errorf("lane %s: %d crashes, %d created, %d orphans; want one of each", l.Name, l.Counts["crashes"], l.Created, l.Orphans)
 		}
 	}
 }

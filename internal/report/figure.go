@@ -21,7 +21,7 @@ type Figure struct {
 	Metric Metric
 	// When reports whether a lane makes the figure worth a row. By default, a value other than 0 does.
 	When func(*Lane) bool
-	// Derive computes a figure that has no field of its own. Name is then its formula.
+	// Derive computes a figure from others. Name is then its formula.
 	Derive func(*Lane) float64
 }
 
@@ -62,12 +62,25 @@ func Names() (names []Name) {
 	return names
 }
 
+// CountNames lists the figures that a Lane keeps in Counts: those that are neither derived nor a field.
+func CountNames() (names []Name) {
+	for _, f := range Figures() {
+		if f.Derive == nil && !new(Lane).field(f.Name).IsValid() {
+			names = append(names, f.Name)
+		}
+	}
+	return names
+}
+
 // Of returns a lane's value.
 func (f Figure) Of(l *Lane) float64 {
 	if f.Derive != nil {
 		return f.Derive(l)
 	}
-	return l.field(f.Name).Convert(reflect.TypeFor[float64]()).Float()
+	if field := l.field(f.Name); field.IsValid() {
+		return field.Convert(reflect.TypeFor[float64]()).Float()
+	}
+	return float64(l.Counts[f.Name])
 }
 
 // Measured is false for a percentile of nothing, which the JSON gives as 0.
@@ -102,11 +115,16 @@ func (l *Lane) Unmeasured() (names []string) {
 	return names
 }
 
-// Add raises the lane's counts. It ignores a name that is no count, since a tally comes from another process.
+// Add raises the lane's counts, each in its field if it has one, and otherwise in Counts.
 func (l *Lane) Add(counts Counts) {
+	if l.Counts == nil {
+		l.Counts = Counts{}
+	}
 	for name, n := range counts {
-		if count := l.field(name); count.CanInt() {
-			count.SetInt(count.Int() + int64(n))
+		if field := l.field(name); field.CanInt() {
+			field.SetInt(field.Int() + int64(n))
+		} else {
+			l.Counts[name] += n
 		}
 	}
 }

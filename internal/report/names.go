@@ -12,7 +12,7 @@ import (
 // Name is how a rule reads a figure: its path in a lane's JSON, such as arrivals.payments.
 type Name string
 
-// Counts holds figures by name, until Lane.Add puts them in a report.
+// Counts holds figures by name.
 type Counts map[Name]int
 
 // FaultsFired names the count of the times that any fault acted.

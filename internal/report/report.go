@@ -3,6 +3,9 @@
 package report
 
 import (
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/retrylab/retrylab/internal/check/judge"
 	"github.com/retrylab/retrylab/internal/fault"
 	"github.com/retrylab/retrylab/internal/lane"
@@ -43,9 +46,7 @@ type Lane struct {
 	Intents  int    `json:"intents"`
 	Attempts int    `json:"attempts"` // the client's
 	// Hedges are the attempts, on any hop, that began while an earlier one was still running.
-	Hedges int `json:"hedges"`
-	// Lookups are the client's searches by reference under `reconcile`.
-	Lookups  int       `json:"lookups"`
+	Hedges   int       `json:"hedges"`
 	Arrivals ByService `json:"arrivals"`
 	Answers  Answers   `json:"answers"`
 	Belief   Beliefs   `json:"belief"`
@@ -77,17 +78,9 @@ type Lane struct {
 	Unpaid        int `json:"unpaid"`
 	Charges       int `json:"charges"`
 	DoubleCharges int `json:"double_charges"`
-	// RecoveryCalls are the charges attempted after the load had ended, and are not among Arrivals.
-	RecoveryCalls int `json:"recovery_calls"`
-
-	// Shed requests were refused by orders because the lane's queue was full.
-	Shed    int `json:"shed"`
-	Crashes int `json:"crashes"`
 	// WorkersBusy is the share of their time, while the load lasted, for which the workers of orders
 	// were held. It is 0 if they are unlimited.
 	WorkersBusy float64 `json:"workers_busy"`
-	// PacketsLost are the datagrams that a fault dropped, in both directions.
-	PacketsLost int `json:"packets_lost"`
 	// WastedMs is how long each service worked on after its caller had left.
 	WastedMs ByService `json:"wasted_ms"`
 	// Connections counts those that each hop opened for an attempt and then used.
@@ -107,7 +100,26 @@ type Lane struct {
 	Timeline []Second      `json:"timeline"`
 	Settings lane.Settings `json:"settings"`
 	Expect   []Expectation `json:"expect"`
+
+	// Counts has the figures that have no field above. In the JSON each is a key like the others.
+	Counts Counts `json:",embed"`
 }
+
+// plainLane is a Lane without its methods.
+type plainLane Lane
+
+// MarshalJSON gives each of CountNames a key, also if it was never counted.
+func (l Lane) MarshalJSON() ([]byte, error) {
+	all := Counts{}
+	for _, name := range CountNames() {
+		all[name] = l.Counts[name]
+	}
+	l.Counts = all
+	return json.Marshal(plainLane(l), json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
+}
+
+// UnmarshalJSON lets encoding/json fill in Counts, whose tag it does not know.
+func (l *Lane) UnmarshalJSON(text []byte) error { return json.Unmarshal(text, (*plainLane)(l)) }
 
 // Fired is how often a fault acted.
 type Fired struct {

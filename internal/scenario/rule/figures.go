@@ -104,7 +104,13 @@ func faultFields() types.Map {
 	return fields
 }
 
-func laneFields() types.Map { return fieldsOf(reflect.TypeFor[report.Lane]()) }
+func laneFields() types.Map {
+	fields := fieldsOf(reflect.TypeFor[report.Lane]())
+	for _, name := range report.CountNames() {
+		fields[string(name)] = types.Int
+	}
+	return fields
+}
 
 func roundFields(lanes []string) types.Map {
 	fields, byName, ofLane := fieldsOf(reflect.TypeFor[report.Report]()), types.Map{}, laneFields()

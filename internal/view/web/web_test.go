@@ -44,7 +44,7 @@ func TestLanesShareAScaleAndTimeoutsStack(t *testing.T) {
 }
 
 func TestTheLargeFiguresAreTheScenariosOrElseTheHarms(t *testing.T) {
-	first, cured := round(report.Lane{Duplicates: 5, Attempts: 20, Shed: 3}, report.Lane{}), round(report.Lane{Lost: 2}, report.Lane{})
+	first, cured := round(report.Lane{Duplicates: 5, Attempts: 20, Counts: report.Counts{"shed": 3}}, report.Lane{}), round(report.Lane{Lost: 2}, report.Lane{})
 	for want, scene := range map[string]Scene{
 		"3 refused by a full queue, - p99 wait":           {Plan: twoLanes("shed", "latency_ms.p99"), First: first, Latest: first},
 		"5 duplicates, 0 confirmed, 20 client's attempts": {Plan: twoLanes(), First: first, Latest: first},
