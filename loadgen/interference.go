@@ -67,11 +67,14 @@ func (r *Round) reportInterference(whole *report.Report, sealed []*laneRound) {
 		}
 		whole.Spoiled = append(whole.Spoiled, l.spoiled...)
 	}
-	switch longest, _ := worst(stalls, func(namedStall) bool { return true }); {
-	case longest.Length >= longStall || (longest.Length >= guestStall && sealed[0].guest()):
-		spoil("%s, which is too long to trust what followed", longest)
-	case longest.Length >= warnedStall && len(whole.Spoiled) == 0:
-		warn("%s; the latencies include that", longest)
+	tooLong := longStall
+	if sealed[0].guest() {
+		tooLong = guestStall
+	}
+	if long, found := worst(stalls, lasting(tooLong)); found {
+		spoil("%s, which is too long to trust what followed", long)
+	} else if long, found := worst(stalls, lasting(warnedStall)); found && len(whole.Spoiled) == 0 {
+		warn("%s; the latencies include that", long)
 	}
 	if missing > 0 {
 		warn("%d spans were dropped, so some traces are not whole; no count depends on them", missing)

@@ -9,6 +9,9 @@ import (
 	"time"
 
 	"github.com/retrylab/retrylab/internal/lane"
+	"github.com/retrylab/retrylab/internal/report"
+	"github.com/retrylab/retrylab/internal/report/stall"
+	"github.com/retrylab/retrylab/internal/report/tally"
 	"github.com/retrylab/retrylab/internal/scenario"
 	"github.com/retrylab/retrylab/internal/shop"
 	"github.com/retrylab/retrylab/internal/tracing/export"
@@ -43,5 +46,31 @@ func TestARoundWhoseTokensHaveExpiredSendsNoMoreAndGivesNoFigures(t *testing.T) 
 	close(r.played)
 	if result, err := r.Audit(t.Context()); result != nil || !errors.Is(err, errExpired) {
 		t.Errorf("got %v, %v", result, err)
+	}
+}
+
+func TestALongStallCountsAfterOneThatIsNearlyAsLong(t *testing.T) {
+	tracing, err := export.Start(t.Context(), export.Options{Service: shop.Loadgen})
+	if err != nil {
+		t.Fatal(err)
+	}
+	const ms = time.Millisecond
+	for name, c := range map[string]struct {
+		guest             *lane.Guest
+		first, second     time.Duration
+		spoiled, warnings int
+	}{
+		"over 3 s":                {nil, 2500 * ms, 3200 * ms, 1, 0},
+		"over 1 s":                {nil, 900 * ms, 1100 * ms, 0, 1},
+		"over 500 ms for a guest": {&lane.Guest{}, 400 * ms, 520 * ms, 1, 0},
+		"under 1 s":               {nil, 400 * ms, 520 * ms, 0, 0},
+	} {
+		writes := []stall.Stall{{End: time.Now().Add(-time.Minute), Length: c.first}, {End: time.Now(), Length: c.second}}
+		l := &laneRound{claims: &lane.Claims{Guest: c.guest}, sealed: tallies{shop.Orders: {Interference: tally.Interference{SlowWrites: writes}}}}
+		whole := &report.Report{Lanes: make([]report.Lane, 1)}
+		(&Round{Generator: &Generator{tracing: tracing}}).reportInterference(whole, []*laneRound{l})
+		if len(whole.Spoiled) != c.spoiled || len(whole.Warnings) != c.warnings {
+			t.Errorf("%s: spoiled %q, warnings %q", name, whole.Spoiled, whole.Warnings)
+		}
 	}
 }

@@ -23,7 +23,7 @@ type namedStall struct {
 	what string
 }
 
-func (d namedStall) String() string { return fmt.Sprintf(d.what, d.Length.Round(10*time.Millisecond)) }
+func (s namedStall) String() string { return fmt.Sprintf(s.what, s.Length.Round(10*time.Millisecond)) }
 
 func nameStalls(what string, stalls []stall.Stall) (all []namedStall) {
 	for _, s := range stalls {
@@ -32,15 +32,19 @@ func nameStalls(what string, stalls []stall.Stall) (all []namedStall) {
 	return all
 }
 
-// worst returns the longest of the delays that matter. One stall shows in several places, so all
+// worst returns the longest of the stalls that matter. One stall shows in several places, so all
 // must list causes before their effects: the first that is nearly as long is the one to name.
 func worst(all []namedStall, matters func(namedStall) bool) (found namedStall, ok bool) {
-	for _, d := range all {
-		if matters(d) && d.Length*3/4 > found.Length {
-			found, ok = d, true
+	for _, s := range all {
+		if matters(s) && s.Length*3/4 > found.Length {
+			found, ok = s, true
 		}
 	}
 	return found, ok
+}
+
+func lasting(least time.Duration) func(namedStall) bool {
+	return func(s namedStall) bool { return s.Length >= least }
 }
 
 // slownessIn says how the machine could have changed the results of a lane that began at start.
@@ -49,8 +53,8 @@ func slownessIn(l *report.Lane, start time.Time, all []namedStall, shared []repo
 	for _, limit := range firedLimits(l) {
 		// Three quarters, because a request also waits in places that are not measured.
 		tooLong := limit.slack(l) * 3 / 4
-		near := func(d namedStall) bool { return limit.firedNear(l, d.End.Sub(start), d.Length) }
-		if cause, found := worst(all, func(d namedStall) bool { return d.Length >= tooLong && near(d) }); found {
+		near := func(s namedStall) bool { return limit.firedNear(l, s.End.Sub(start), s.Length) }
+		if cause, found := worst(all, func(s namedStall) bool { return s.Length >= tooLong && near(s) }); found {
 			return fmt.Sprintf("%s, which could have made a %s fire", cause, limit)
 		}
 		for _, last := range all {
@@ -63,8 +67,8 @@ func slownessIn(l *report.Lane, start time.Time, all []namedStall, shared []repo
 		return "requests timed out although no fault, work or backoff made them wait: the machine was too slow for this scenario's load and limits"
 	}
 	failedOnLatency := func(e report.Expectation) bool { return !e.Passed && strings.Contains(e.Rule, "latency_ms") }
-	cause, found := worst(all, func(d namedStall) bool {
-		return d.Length >= 2*stall.Shortest && float64(d.Length.Milliseconds()) >= l.LatencyMs.Max/2
+	cause, found := worst(all, func(s namedStall) bool {
+		return s.Length >= 2*stall.Shortest && float64(s.Length.Milliseconds()) >= l.LatencyMs.Max/2
 	})
 	if found && slices.ContainsFunc(slices.Concat(l.Expect, shared), failedOnLatency) {
 		return cause.String() + ", which could have made a rule on latency fail"
@@ -75,9 +79,9 @@ func slownessIn(l *report.Lane, start time.Time, all []namedStall, shared []repo
 // stalledBefore adds up the stalls that ended in the window before a given time.
 func stalledBefore(end time.Time, window time.Duration, all []namedStall) time.Duration {
 	var inside []stall.Stall
-	for _, d := range all {
-		if d.End.After(end.Add(-window)) && !d.End.After(end) {
-			inside = append(inside, d.Stall)
+	for _, s := range all {
+		if s.End.After(end.Add(-window)) && !s.End.After(end) {
+			inside = append(inside, s.Stall)
 		}
 	}
 	return stall.TotalSince(inside, end.Add(-window))
