@@ -35,7 +35,7 @@ type Placement struct {
 	Origin trace.SpanContext
 	// PruneAt is when a round's orders may go. It is zero for an ordinary tenant, whose orders stay.
 	PruneAt time.Time
-	// Work, if set, is called once on the caller's goroutine: after a store that looks for the key
+	// Work is called once on the caller's goroutine: after a store that looks for the key
 	// first has looked, and before anything is written. Its error ends the placement.
 	Work func(context.Context) error
 	// HaltAt, if set, stops the database's writer for good at that point, as a crash would. A

@@ -50,15 +50,12 @@ type DB struct {
 
 // Open creates or migrates the file at path, whose folder must exist. It refuses a file that is
 // corrupt, of another kind or from a newer release, and does not change it. ctx limits only the opening.
-func Open(ctx context.Context, path string, config Config) (*DB, error) {
-	db, err := open(ctx, path, config)
-	if err != nil {
-		return nil, fmt.Errorf("%s database %s: %w", config.Table, path, err)
-	}
-	return db, nil
-}
-
-func open(ctx context.Context, path string, config Config) (*DB, error) {
+func Open(ctx context.Context, path string, config Config) (_ *DB, err error) {
+	defer func() {
+		if err != nil {
+			err = fmt.Errorf("%s database %s: %w", config.Table, path, err)
+		}
+	}()
 	// Processes that start together open the file in turn: goose has no lock for SQLite.
 	lock := flock.New(path + ".lock")
 	if _, err := lock.TryLockContext(ctx, 5*time.Millisecond); err != nil {

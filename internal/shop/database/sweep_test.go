@@ -42,7 +42,7 @@ func TestWriteWaitsForOneStepOfAPruningAtMost(t *testing.T) {
 	s.answers = append(s.answers, pruned)
 	go func() { pruned <- db.Prune(t.Context(), "past") }()
 	eventually(t, "the pruning is queued", func() bool { return len(db.writer.queue) == 1 })
-	s.queue(t.Context(), NoHalt, statement("INSERT INTO notes (body) SELECT count(*) FROM notes"))
+	s.queue(t.Context(), "", statement("INSERT INTO notes (body) SELECT count(*) FROM notes"))
 	s.expect(nil, nil)
 	expectBodies(t, db, strconv.Itoa(3*sweepStep))
 }

@@ -55,14 +55,10 @@ func (tx *Tx) Exec(query string, args ...any) (sql.Result, error) {
 func (tx *Tx) QueryRow(query string, args ...any) Row {
 	statement, err := tx.prepared(query)
 	if err != nil {
-		return failedRow{err}
+		return tx.conn.QueryRowContext(context.Background(), query, args...) // only database/sql can put the error in a row
 	}
 	return statement.QueryRowContext(context.Background(), args...)
 }
-
-type failedRow struct{ err error }
-
-func (r failedRow) Scan(...any) error { return r.err }
 
 func (tx *Tx) prepared(query string) (*sql.Stmt, error) {
 	if statement, ok := tx.statements[query]; ok {

@@ -4,20 +4,12 @@ import (
 	"context"
 	"errors"
 	"time"
+
+	"github.com/retrylab/retrylab/internal/fault"
 )
 
 // ErrClosed is what a write gets once the database is closed.
 var ErrClosed = errors.New("the database is closed")
-
-// Halt is where a write stops the writer for good, leaving the file as a crash there would.
-type Halt int
-
-const (
-	NoHalt Halt = iota
-	// HaltBeforeCommit leaves the transaction open, with the write's rows in it.
-	HaltBeforeCommit
-	HaltAfterCommit
-)
 
 // Write has the writer run apply in a transaction, and returns nil once that is durable.
 // It waits for a place in the queue until ctx ends; from then on ctx does not count.
@@ -25,12 +17,13 @@ const (
 // apply runs on the writer's goroutine. It runs again if a neighbour's failure undoes the
 // transaction, so it must change nothing outside it but its own result.
 func (db *DB) Write(ctx context.Context, apply func(*Tx) error) error {
-	return db.WriteAndHalt(ctx, NoHalt, apply)
+	return db.WriteAndHalt(ctx, "", apply)
 }
 
-// WriteAndHalt is Write, after which all writes still queued or yet to come get fault.ErrHalted.
-// A write that fails halts nothing.
-func (db *DB) WriteAndHalt(ctx context.Context, halt Halt, apply func(*Tx) error) (err error) {
+// WriteAndHalt is Write, but with a point it then stops the writer for good, as a crash there would.
+// All writes still queued or yet to come get fault.ErrHalted. At fault.BeforeCommit the transaction
+// stays open, with the write's rows in it. A write that fails halts nothing.
+func (db *DB) WriteAndHalt(ctx context.Context, halt fault.Point, apply func(*Tx) error) (err error) {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}

@@ -10,7 +10,7 @@ const queueSize = 1024
 
 type job struct {
 	apply func(*Tx) error
-	halt  Halt
+	halt  fault.Point // empty for a write that does not halt
 	done  chan error
 }
 
@@ -39,7 +39,7 @@ func (w *writer) run(ctx context.Context) {
 		case first == nil:
 			w.whyStopped = ErrClosed
 			return
-		case first.halt == NoHalt:
+		case first.halt == "":
 			w.commitGroup(ctx, first)
 			w.log.trim(ctx, w.tx)
 		case w.commitAlone(ctx, first) == nil:
@@ -72,7 +72,7 @@ func (w *writer) grow() bool {
 		return false
 	}
 	next := <-w.queue
-	if next.halt != NoHalt {
+	if next.halt != "" {
 		w.held = next
 		return false
 	}
@@ -117,7 +117,7 @@ func (w *writer) commitAlone(ctx context.Context, job *job) error {
 	if err == nil {
 		err = job.apply(w.tx)
 	}
-	if err == nil && job.halt != HaltBeforeCommit {
+	if err == nil && job.halt != fault.BeforeCommit {
 		err = w.tx.commit()
 	}
 	if err != nil {

@@ -37,7 +37,7 @@ func block(t *testing.T, db *DB) *stalled {
 	return s
 }
 
-func (s *stalled) queue(ctx context.Context, halt Halt, apply func(*Tx) error) {
+func (s *stalled) queue(ctx context.Context, halt fault.Point, apply func(*Tx) error) {
 	answer := make(chan error, 1)
 	s.answers = append(s.answers, answer)
 	go func() { answer <- s.db.WriteAndHalt(ctx, halt, apply) }()
@@ -78,7 +78,7 @@ func TestQueuedWritesShareATransactionUpToTheGroupSize(t *testing.T) {
 	db := opened(t, newPath(t), config)
 	s := block(t, db)
 	for range 6 {
-		s.queue(t.Context(), NoHalt, func(tx *Tx) error {
+		s.queue(t.Context(), "", func(tx *Tx) error {
 			var committed string
 			err := db.QueryRow(t.Context(), "SELECT count(*) FROM notes").Scan(&committed)
 			return errors.Join(err, note(committed)(tx))
@@ -91,10 +91,10 @@ func TestQueuedWritesShareATransactionUpToTheGroupSize(t *testing.T) {
 func TestFailedWriteIsUndoneAndSparesItsNeighbours(t *testing.T) {
 	db, failure := opened(t, newPath(t), notes()), errors.New("failed halfway")
 	s := block(t, db)
-	s.queue(t.Context(), NoHalt, note("before"))
-	s.queue(t.Context(), NoHalt, func(tx *Tx) error { return errors.Join(note("half")(tx), failure) })
-	s.queue(t.Context(), HaltAfterCommit, func(*Tx) error { return failure })
-	s.queue(t.Context(), NoHalt, note("after"))
+	s.queue(t.Context(), "", note("before"))
+	s.queue(t.Context(), "", func(tx *Tx) error { return errors.Join(note("half")(tx), failure) })
+	s.queue(t.Context(), fault.AfterCommit, func(*Tx) error { return failure })
+	s.queue(t.Context(), "", note("after"))
 	s.expect(nil, failure, failure, nil)
 	expectBodies(t, db, "before after")
 }
@@ -105,9 +105,9 @@ func TestWriteThatFailsTheCommitSparesItsNeighbours(t *testing.T) {
 		"PRAGMA foreign_keys = on; CREATE TABLE links (note REFERENCES notes DEFERRABLE INITIALLY DEFERRED)")
 	must(t, err)
 	s := block(t, db)
-	s.queue(t.Context(), NoHalt, note("before"))
-	s.queue(t.Context(), NoHalt, statement("INSERT INTO links VALUES (404)"))
-	s.queue(t.Context(), NoHalt, note("after"))
+	s.queue(t.Context(), "", note("before"))
+	s.queue(t.Context(), "", statement("INSERT INTO links VALUES (404)"))
+	s.queue(t.Context(), "", note("after"))
 	if errs := s.finish(); errs[0] != nil || !hasCode(errs[1], sqlite3.SQLITE_CONSTRAINT) || errs[2] != nil {
 		t.Errorf("the writes gave %v", errs)
 	}
@@ -118,9 +118,9 @@ func TestFullDatabaseFailsOnlyWhatDoesNotFitAndResumes(t *testing.T) {
 	db, large := opened(t, newPath(t), notes()), note(strings.Repeat("x", 1<<20))
 	must(t, db.Write(t.Context(), statement("PRAGMA max_page_count = 64")))
 	s := block(t, db)
-	s.queue(t.Context(), NoHalt, note("before"))
-	s.queue(t.Context(), NoHalt, large)
-	s.queue(t.Context(), NoHalt, note("after"))
+	s.queue(t.Context(), "", note("before"))
+	s.queue(t.Context(), "", large)
+	s.queue(t.Context(), "", note("after"))
 	if errs := s.finish(); errs[0] != nil || !hasCode(errs[1], sqlite3.SQLITE_FULL) || errs[2] != nil {
 		t.Errorf("the writes gave %v", errs)
 	}
@@ -134,7 +134,7 @@ func TestQueuedWriteCommitsThoughItsCallerLeaves(t *testing.T) {
 	db := opened(t, newPath(t), notes())
 	ctx, leave := context.WithCancel(t.Context())
 	s := block(t, db)
-	s.queue(ctx, NoHalt, note("kept"))
+	s.queue(ctx, "", note("kept"))
 	leave()
 	s.expect(nil)
 	expectBodies(t, db, "kept")
@@ -159,13 +159,13 @@ func TestFullQueueHoldsCallersBackUntilTheyGiveUp(t *testing.T) {
 }
 
 func TestHaltAnswersEveryWriteTruly(t *testing.T) {
-	for halt, want := range map[Halt]string{HaltBeforeCommit: "before", HaltAfterCommit: "before halting"} {
+	for halt, want := range map[fault.Point]string{fault.BeforeCommit: "before", fault.AfterCommit: "before halting"} {
 		path := newPath(t)
 		db := opened(t, path, notes())
 		s := block(t, db)
-		s.queue(t.Context(), NoHalt, note("before"))
+		s.queue(t.Context(), "", note("before"))
 		s.queue(t.Context(), halt, note("halting"))
-		s.queue(t.Context(), NoHalt, note("behind"))
+		s.queue(t.Context(), "", note("behind"))
 		s.queue(t.Context(), halt, note("halting too"))
 		s.expect(nil, nil, fault.ErrHalted, fault.ErrHalted)
 		for range 2 * queueSize {
@@ -182,7 +182,7 @@ func TestHaltAnswersEveryWriteTruly(t *testing.T) {
 func TestHaltBeforeCommitHoldsItsTransactionOpenUntilClose(t *testing.T) {
 	path := newPath(t)
 	db, other := opened(t, path, notes()), opened(t, path, notes())
-	must(t, db.WriteAndHalt(t.Context(), HaltBeforeCommit, note("uncommitted")))
+	must(t, db.WriteAndHalt(t.Context(), fault.BeforeCommit, note("uncommitted")))
 	answer := make(chan error, 1)
 	go func() { answer <- other.Write(t.Context(), note("waited")) }()
 	select {

@@ -42,7 +42,7 @@ func TestKeyAfterOrderOwnsUpToAnOrderWhoseKeyANeighboursCrashCutOff(t *testing.T
 		go func() { placed, err = flawed.KeyAfterOrder(db).Place(t.Context(), storetest.Placement("acme", "k")) }()
 		synctest.Wait()
 		go func() {
-			_ = db.WriteAndHalt(t.Context(), database.HaltAfterCommit, func(*database.Tx) error { return nil })
+			_ = db.WriteAndHalt(t.Context(), fault.AfterCommit, func(*database.Tx) error { return nil })
 		}()
 		synctest.Wait()
 		close(held)

@@ -20,7 +20,7 @@ type lookFirst struct {
 func (s lookFirst) Place(ctx context.Context, p orders.Placement) (orders.Placed, error) {
 	earlier, err := s.look(context.WithoutCancel(ctx), p)
 	if err == nil {
-		err = sqlite.Work(ctx, p)
+		err = p.Work(ctx)
 	}
 	switch {
 	case err != nil:

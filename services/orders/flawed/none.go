@@ -17,7 +17,7 @@ func None(db *sqlite.DB) orders.Store { return none{db} }
 type none struct{ db *sqlite.DB }
 
 func (s none) Place(ctx context.Context, p orders.Placement) (orders.Placed, error) {
-	if err := sqlite.Work(ctx, p); err != nil {
+	if err := p.Work(ctx); err != nil {
 		return orders.Placed{}, err
 	}
 	placed, err := s.db.Commit(ctx, p.HaltAt, func(tx *database.Tx) (orders.Placed, error) {

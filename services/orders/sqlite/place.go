@@ -14,7 +14,7 @@ import (
 // Place commits the order, its key and the ledger together. It does not look for the key first:
 // the unique index decides.
 func (db *DB) Place(ctx context.Context, p orders.Placement) (orders.Placed, error) {
-	if err := Work(ctx, p); err != nil {
+	if err := p.Work(ctx); err != nil {
 		return orders.Placed{}, err
 	}
 	var lookup tracing.Lookup
@@ -58,44 +58,24 @@ func placeOnce(tx *database.Tx, p orders.Placement, lookup *tracing.Lookup) (ord
 	return created(tx, p, id, now)
 }
 
-// Work calls the placement's Work, if it has any.
-func Work(ctx context.Context, p orders.Placement) error {
-	if p.Work == nil {
-		return nil
-	}
-	return p.Work(ctx)
-}
-
 // KeyOf is the placement's key within its tenant.
 func KeyOf(p orders.Placement) database.Key {
 	return database.Key{Tenant: p.Draft.Tenant, Text: p.Key}
 }
 
-// KeyExpiry is the key_expires_at of a key stored at now. A placement with no KeyTTL gets the API's.
-func KeyExpiry(p orders.Placement, now time.Time) int64 {
-	if p.KeyTTL == 0 {
-		p.KeyTTL = shop.KeyTTL
-	}
-	return now.Add(p.KeyTTL).UnixMicro()
-}
+// KeyExpiry is the key_expires_at of a key stored at now.
+func KeyExpiry(p orders.Placement, now time.Time) int64 { return now.Add(p.KeyTTL).UnixMicro() }
 
 // Commit runs place in the writer's transaction, and halts there if haltAt is set.
 func (db *DB) Commit(
 	ctx context.Context, haltAt fault.Point, place func(*database.Tx) (orders.Placed, error),
 ) (orders.Placed, error) {
-	halt := database.NoHalt
-	switch haltAt {
-	case fault.BeforeCommit:
-		halt = database.HaltBeforeCommit
-	case fault.AfterOrder, fault.AfterCommit:
-		halt = database.HaltAfterCommit
-	}
 	var placed orders.Placed
-	err := db.WriteAndHalt(ctx, halt, func(tx *database.Tx) (err error) {
+	err := db.WriteAndHalt(ctx, haltAt, func(tx *database.Tx) (err error) {
 		placed, err = place(tx)
 		return err
 	})
-	if err != nil || halt == database.HaltBeforeCommit {
+	if err != nil || haltAt == fault.BeforeCommit {
 		return orders.Placed{}, err
 	}
 	return placed, nil

@@ -1,6 +1,7 @@
 package storetest
 
 import (
+	"context"
 	"errors"
 	"io"
 	"os"
@@ -23,6 +24,7 @@ func Placement(tenant, key string) orders.Placement {
 		Intent: 17,
 		Status: shop.Placed,
 		Origin: Span(1),
+		Work:   func(context.Context) error { return nil },
 	}
 }
 
