@@ -1,7 +1,6 @@
 package lane
 
 import (
-	"cmp"
 	"fmt"
 	"reflect"
 	"time"
@@ -20,9 +19,10 @@ type Signer struct {
 	verified *lru.Cache[string, *Claims]
 }
 
-type payload struct {
+// payload is written with packedClaims, and read with Claims.
+type payload[C packedClaims | Claims] struct {
 	jwt.RegisteredClaims
-	Lane *packedClaims `json:"lane,omitempty"`
+	Lane *C `json:"lane,omitempty"`
 }
 
 // packedClaims leaves out each service whose settings are the defaults, since a token travels
@@ -51,18 +51,6 @@ func unless[T any](settings, usual T) *T {
 	return &settings
 }
 
-func (p *packedClaims) unpack() *Claims {
-	claims, usual := p.Claims, Defaults()
-	claims.Gateway = *cmp.Or(p.Gateway, &usual.Gateway)
-	claims.Orders = *cmp.Or(p.Orders, &usual.Orders)
-	claims.Payments = *cmp.Or(p.Payments, &usual.Payments)
-	claims.Faults = usual.Faults
-	for _, f := range p.Faults {
-		claims.Faults = append(claims.Faults, f.Fault)
-	}
-	return &claims
-}
-
 // NewSigner signs with secret.
 func NewSigner(secret []byte) *Signer {
 	verified, _ := lru.New[string, *Claims](verifiedTokens) // fails only for a size below 1
@@ -71,7 +59,7 @@ func NewSigner(secret []byte) *Signer {
 
 // Sign makes a token.
 func (s *Signer) Sign(claims *Claims) string {
-	c := payload{RegisteredClaims: jwt.RegisteredClaims{Subject: claims.Tenant, ExpiresAt: jwt.NewNumericDate(claims.Expires)}}
+	c := payload[packedClaims]{RegisteredClaims: jwt.RegisteredClaims{Subject: claims.Tenant, ExpiresAt: jwt.NewNumericDate(claims.Expires)}}
 	if !claims.Ordinary() {
 		c.Lane = pack(claims)
 	}
@@ -87,16 +75,14 @@ func (s *Signer) Verify(token string) (*Claims, error) {
 	if claims, known := s.verified.Get(token); known && time.Now().Before(claims.Expires) {
 		return claims, nil
 	}
-	var c payload
+	claims := &Claims{Services: Defaults().Services} // for whatever the token leaves out
+	c := payload[Claims]{Lane: claims}
 	_, err := jwt.ParseWithClaims(token, &c, func(*jwt.Token) (any, error) { return s.secret, nil },
 		jwt.WithValidMethods([]string{jwt.SigningMethodHS256.Alg()}), jwt.WithExpirationRequired(), jwt.WithStrictDecoding())
 	if err != nil {
 		return nil, err
 	}
-	claims := OrdinaryClaims(c.Subject, c.ExpiresAt.Time)
-	if c.Lane != nil {
-		claims = c.Lane.unpack()
-	}
+
 	claims.Tenant, claims.Expires = c.Subject, c.ExpiresAt.Time
 	s.verified.Add(token, claims)
 	return claims, nil

@@ -3,6 +3,7 @@ package shop
 import (
 	"math"
 	"net/http"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -42,24 +43,15 @@ func ParseKey(header http.Header) (string, *Problem) {
 	return key, nil
 }
 
-// unquote undoes RFC 9651 string quoting, and returns a value with no opening quote as it is.
-func unquote(value string) (string, bool) {
-	if !strings.HasPrefix(value, `"`) {
-		return value, true
+// quoted is a string of RFC 9651.
+var quoted = regexp.MustCompile(`^"((?:[^"\\]|\\["\\])*)"$`)
+
+// unquote undoes that quoting, and returns a value with no opening quote as it is.
+func unquote(value string) (key string, wellFormed bool) {
+	if match := quoted.FindStringSubmatch(value); match != nil {
+		return strings.NewReplacer(`\"`, `"`, `\\`, `\`).Replace(match[1]), true
 	}
-	var text strings.Builder
-	for i := 1; i < len(value); i++ {
-		switch value[i] {
-		case '"':
-			return text.String(), i == len(value)-1
-		case '\\':
-			if i++; i == len(value) || (value[i] != '"' && value[i] != '\\') {
-				return "", false
-			}
-		}
-		text.WriteByte(value[i])
-	}
-	return "", false
+	return value, !strings.HasPrefix(value, `"`)
 }
 
 // ParseTimeout reads a Request-Timeout-Ms value. One too large for a duration is the largest.

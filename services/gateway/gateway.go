@@ -23,7 +23,7 @@ func New(process server.Process, ordersURL string) http.Handler {
 	for _, route := range []string{shop.GetOrder, shop.ListOrders, shop.GetLedger} {
 		s.Handle(route, (*handler).read)
 	}
-	s.Public("GET /slow.bin", newSlowFile().serve)
+	s.Public("GET /slow.bin", new(slowFile).serve)
 	return s
 }
 

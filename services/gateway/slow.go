@@ -1,9 +1,9 @@
 package gateway
 
 import (
-	"bytes"
 	"context"
 	"net/http"
+	"sync/atomic"
 	"time"
 
 	"go.opentelemetry.io/otel/trace"
@@ -26,24 +26,18 @@ const (
 
 // slowFile answers 200 at once and then takes a minute over the body: a status is not a download.
 type slowFile struct {
-	content []byte
-	readers chan struct{}
-}
-
-func newSlowFile() *slowFile {
-	return &slowFile{content: bytes.Repeat([]byte{0}, slowSize), readers: make(chan struct{}, maxReaders)}
+	content [slowSize]byte
+	readers atomic.Int64
 }
 
 func (s *slowFile) serve(w http.ResponseWriter, r *http.Request) (whole bool) {
-	answer := shop.Answer{Status: http.StatusOK, ContentType: "application/octet-stream", Body: s.content}
+	answer := shop.Answer{Status: http.StatusOK, ContentType: "application/octet-stream", Body: s.content[:]}
 	if r.Method == http.MethodHead {
 		answer.WriteHeader(w)
 		return true
 	}
-	select {
-	case s.readers <- struct{}{}:
-		defer func() { <-s.readers }()
-	default:
+	defer s.readers.Add(-1)
+	if s.readers.Add(1) > maxReaders {
 		shop.Overloaded.Problem("too many downloads of /slow.bin at once").Answer().Write(w)
 		return true
 	}
@@ -52,7 +46,7 @@ func (s *slowFile) serve(w http.ResponseWriter, r *http.Request) (whole bool) {
 	defer context.AfterFunc(serve.Stopping(r), cancel)()
 	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(slowTimeout)) // both protocols support it
 	answer.WriteHeader(w)
-	whole = timing.Trickle(ctx, w, s.content, slowPiece, slowPause) == nil
+	whole = timing.Trickle(ctx, w, answer.Body, slowPiece, slowPause) == nil
 	if r.Context().Err() != nil {
 		trace.SpanFromContext(ctx).SetAttributes(tracing.CancelCause.String(string(server.CallerLeft)))
 	}

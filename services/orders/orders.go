@@ -38,7 +38,7 @@ type handler struct {
 
 // New makes the order service's handler.
 func New(config Config) http.Handler {
-	keys := newKeyLocks()
+	keys := new(keyLocks)
 	capacities := lane.NewCache(newCapacity, nil)
 	payments := client.New(shop.Payments, config.PaymentsURL, config.Tracing.Provider())
 	s := server.New(shop.Orders, config.Process, func(claims *lane.Claims, recorder *tally.Recorder) *handler {
