@@ -91,29 +91,22 @@ func (a *auditor) exchange(ctx context.Context, r request) (shop.Answer, error) 
 	return shop.AnswerOf(response, body), err
 }
 
-func pageQuery(after fmt.Stringer) string {
-	return "?limit=" + strconv.Itoa(server.MaxPage) + "&after=" + after.String()
+// page is a shop.OrderPage or a shop.ChargePage.
+type page[T any] struct {
+	Orders  []T    `json:"orders"`
+	Charges []T    `json:"charges"`
+	Next    string `json:"next"`
 }
 
-func (a *auditor) eachOrder(ctx context.Context, token string, do func(shop.Order)) error {
-	for after := shop.OrderID(0); ; {
-		page, err := fetch[shop.OrderPage](ctx, a, request{shop.Orders, shop.ListOrders, pageQuery(after), token, readTimeout})
-		for _, order := range page.Orders {
-			do(order)
+// eachRow reads a listing of orders or of charges, page by page.
+func eachRow[T any](ctx context.Context, l *laneRound, service shop.Service, route string, do func(T)) error {
+	first := "?limit=" + strconv.Itoa(server.MaxPage)
+	for query := first; ; {
+		page, err := fetch[page[T]](ctx, l.auditor, request{service, route, query, l.auditorToken, readTimeout})
+		for _, row := range append(page.Orders, page.Charges...) {
+			do(row)
 		}
-		if after = page.Next; err != nil || after == 0 {
-			return err
-		}
-	}
-}
-
-func (a *auditor) eachCharge(ctx context.Context, token string, do func(shop.Charge)) error {
-	for after := shop.ChargeID(0); ; {
-		page, err := fetch[shop.ChargePage](ctx, a, request{shop.Payments, shop.ListCharges, pageQuery(after), token, readTimeout})
-		for _, charge := range page.Charges {
-			do(charge)
-		}
-		if after = page.Next; err != nil || after == 0 {
+		if query = first + "&after=" + page.Next; err != nil || page.Next == "" {
 			return err
 		}
 	}

@@ -69,11 +69,11 @@ func (l *laneRound) countEnded(intent *Intent, elapsed time.Duration, span trace
 	l.recorder.Count(report.BeliefName(intent.Belief))
 	l.recorder.Count(report.StopName(intent.Stop))
 	l.recorder.Metrics.IntentDuration.Observe(intent.Latency, span)
-	var counts report.Second
-	if intent.Belief == report.Confirmed {
-		counts.Confirmed = 1
-	}
-	l.timeline.add(elapsed, counts)
+	l.timeline.count(elapsed, func(s *report.Second) {
+		if intent.Belief == report.Confirmed {
+			s.Confirmed++
+		}
+	})
 }
 
 // startTrace begins an intent's trace at its scheduled arrival, from which latency counts.
@@ -143,14 +143,14 @@ func (c *customer) confirm(order shop.Order) {
 func (c *customer) observe(attempt client.Attempt) {
 	c.recorder.Count("attempts")
 	c.recorder.Count(report.AnswerName(attempt.Answer))
-	c.timeline.add(attempt.Began.Sub(c.claims.Start), report.Second{Attempts: 1})
+	c.timeline.count(attempt.Began.Sub(c.claims.Start), func(s *report.Second) { s.Attempts++ })
 	c.intent.Attempts++
 	c.intent.keepTimes(attempt, c.claims.Start)
 	if !attempt.Overtaken {
 		c.intent.lastAttempt, c.intent.Replayed = time.Since(attempt.Began), attempt.Answer.Replayed
 	}
 	if timeout := attempt.Timeout(); timeout != nil {
-		c.timeline.add(time.Since(c.claims.Start), report.Second{Timeouts: 1})
+		c.timeline.count(time.Since(c.claims.Start), func(s *report.Second) { s.Timeouts++ })
 		phases := phase.Phases()
 		c.intent.Timeouts[slices.Index(phases[:], timeout.Phase)]++
 	}

@@ -73,7 +73,7 @@ func (g *Generator) Admit(ctx context.Context, s *scenario.Scenario, options Gue
 	// The guest's token ends before the auditor's, which leaves time to read the ledger.
 	l.claims.LaneID, l.claims.Start = l.claims.Tenant, time.Now()
 	l.claims.Guest = &lane.Guest{Count: s.Load.Intents(), Room: options.Room}
-	l.switchOffDialFaults()
+	l.switchOffCallerFaults()
 	l.signAuditor()
 	claims := *l.claims
 	claims.Expires = time.Now().Add(options.Stay)
@@ -88,7 +88,7 @@ func (g *Generator) Admit(ctx context.Context, s *scenario.Scenario, options Gue
 	return guest, nil
 }
 
-func (l *laneRound) switchOffDialFaults() {
+func (l *laneRound) switchOffCallerFaults() {
 	l.settings.Faults = slices.Clone(l.settings.Faults)
 	for i, f := range l.settings.Faults {
 		if f.Enabled && f.InCaller() {

@@ -62,7 +62,7 @@ func (l *laneRound) joinOrders(ctx context.Context, lane *report.Lane, charges m
 	ids := map[int][]string{}
 	var rows shop.Ledger
 	unexpected, misinformed := 0, l.misinformed()
-	err := l.auditor.eachOrder(ctx, l.auditorToken, func(order shop.Order) {
+	err := eachRow(ctx, l, shop.Orders, shop.ListOrders, func(order shop.Order) {
 		rows.Orders++
 		rows.TotalCents += order.AmountCents
 		intent := l.intent(order.Intent)
@@ -121,7 +121,7 @@ func (l *laneRound) misinformed() map[shop.OrderID][]*Intent {
 func (l *laneRound) countCharges(ctx context.Context, lane *report.Lane) (map[shop.OrderID]int, error) {
 	charges := map[shop.OrderID]int{}
 	unexpected := 0
-	err := l.auditor.eachCharge(ctx, l.auditorToken, func(charge shop.Charge) {
+	err := eachRow(ctx, l, shop.Payments, shop.ListCharges, func(charge shop.Charge) {
 		lane.Charges++
 		charges[charge.Order]++
 		if intent := l.intent(charge.Intent); intent == nil || (!l.guest() && charge.AmountCents != l.draftOf(intent).AmountCents) {

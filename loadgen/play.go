@@ -30,7 +30,7 @@ func (l *laneRound) play(ctx context.Context, arrived func()) {
 		l.intents = append(l.intents, Intent{Number: a.number, purchase: a.purchase})
 		intent := &l.intents[a.number-1]
 		l.recorder.Count("intents")
-		l.timeline.add(a.due, report.Second{Intents: 1})
+		l.timeline.count(a.due, func(s *report.Second) { s.Intents++ })
 		inFlight.Go(func() {
 			defer func() { <-slots }()
 			l.place(ctx, a, intent)

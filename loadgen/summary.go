@@ -18,19 +18,15 @@ type timeline struct {
 	seconds []report.Second
 }
 
-// add puts counts into the second that is so long into the round.
-func (t *timeline) add(elapsed time.Duration, counts report.Second) {
+// count changes the second that is so long into the round.
+func (t *timeline) count(elapsed time.Duration, change func(*report.Second)) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	n := int(max(elapsed, 0) / time.Second)
 	for len(t.seconds) <= n {
 		t.seconds = append(t.seconds, report.Second{Second: len(t.seconds)})
 	}
-	second := &t.seconds[n]
-	second.Intents += counts.Intents
-	second.Attempts += counts.Attempts
-	second.Confirmed += counts.Confirmed
-	second.Timeouts += counts.Timeouts
+	change(&t.seconds[n])
 }
 
 func (t *timeline) snapshot() []report.Second {

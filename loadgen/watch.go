@@ -2,14 +2,12 @@ package loadgen
 
 import (
 	"context"
-	"io"
-	"net/http"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/retrylab/retrylab/internal/report/stall"
+	"github.com/retrylab/retrylab/internal/shop"
 )
 
 // watchInterval is the most by which a stall is measured too short.
@@ -30,7 +28,7 @@ func (g *Generator) Watch(ctx context.Context, w *Watcher, payments bool) {
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	var watching sync.WaitGroup
-	urls := g.auditor.urls
+
 	w.stop = func() { cancel(); watching.Wait() }
 	watching.Go(func() {
 		for ctx.Err() == nil {
@@ -39,27 +37,19 @@ func (g *Generator) Watch(ctx context.Context, w *Watcher, payments bool) {
 			w.generator.Record(due)
 		}
 	})
-	watching.Go(func() { pollHealth(ctx, urls.Gateway, &w.gateway) })
-	watching.Go(func() { pollHealth(ctx, urls.Orders, &w.orders) })
+	watching.Go(func() { g.pollHealth(ctx, shop.Gateway, &w.gateway) })
+	watching.Go(func() { g.pollHealth(ctx, shop.Orders, &w.orders) })
 	if payments {
-		watching.Go(func() { pollHealth(ctx, urls.Payments, &w.payments) })
+		watching.Go(func() { g.pollHealth(ctx, shop.Payments, &w.payments) })
 	}
 }
 
-func pollHealth(ctx context.Context, url string, log *stall.Log) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, strings.TrimSuffix(url, "/")+"/health", nil)
-	if err != nil {
-		return // a round cannot be opened at such a URL either
-	}
-	transport := new(http.Transport)
-	defer transport.CloseIdleConnections()
+func (g *Generator) pollHealth(ctx context.Context, service shop.Service, log *stall.Log) {
+	prober := newAuditor(g.auditor.urls) // with a connection that no other request takes
+	defer prober.client.CloseIdleConnections()
 	for ; ctx.Err() == nil; time.Sleep(watchInterval) {
 		due := time.Now()
-		response, err := transport.RoundTrip(request)
-		if err == nil {
-			_, _ = io.Copy(io.Discard, response.Body) // so that the connection is used again
-			_ = response.Body.Close()
-		}
+		_, err := prober.exchange(ctx, request{service: service, route: "GET /health"})
 		if err == nil || ctx.Err() != nil { // any other error is a crash, which the tallies report
 			log.Record(due)
 		}

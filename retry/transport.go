@@ -87,9 +87,7 @@ func (t *Transport) base() http.RoundTripper {
 // CloseIdleConnections closes those of Base, if it has that method. otelhttp's
 // transport does not; the one in [NewClient] does.
 func (t *Transport) CloseIdleConnections() {
-	if closer, ok := t.base().(interface{ CloseIdleConnections() }); ok {
-		closer.CloseIdleConnections()
-	}
+	(&http.Client{Transport: t.base()}).CloseIdleConnections()
 }
 
 // RoundTrip sends req until it gets a final answer or the policy says to stop.

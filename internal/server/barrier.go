@@ -57,8 +57,9 @@ func (b *barrier) close(cause error) {
 	b.markClosed()
 }
 
-// wait returns once a closed barrier has no request in flight.
-func (b *barrier) wait(ctx context.Context) error {
+// drain closes the barrier as close does, and returns once no request is in flight.
+func (b *barrier) drain(ctx context.Context, cause error) error {
+	b.close(cause)
 	select {
 	case <-b.empty:
 		return nil

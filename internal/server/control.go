@@ -28,10 +28,10 @@ const flushTimeout = 5 * time.Second
 func (s *Server[L]) routeControl() {
 	s.control(OpenRound, func(ctx context.Context, r *round, _ *lane.Claims) error { return r.lane.Open(ctx) })
 	s.control(ReadTally, func(context.Context, *round, *lane.Claims) error { return nil })
-	s.control(DrainRound, drain)
-	s.control(DrainWork, func(ctx context.Context, r *round, claims *lane.Claims) error {
+	s.control(DrainRound, func(ctx context.Context, r *round, _ *lane.Claims) error { return r.barrier.drain(ctx, nil) })
+	s.control(DrainWork, func(ctx context.Context, r *round, _ *lane.Claims) error {
 		r.barrier.dropQueued()
-		return drain(ctx, r, claims)
+		return r.barrier.drain(ctx, nil)
 	})
 	s.control(SealRound, s.seal)
 	s.control(ReleaseRound, s.release)
@@ -59,14 +59,8 @@ func (s *Server[L]) control(pattern string, act func(context.Context, *round, *l
 	}))
 }
 
-func drain(ctx context.Context, r *round, _ *lane.Claims) error {
-	r.barrier.close(nil)
-	return r.barrier.wait(ctx)
-}
-
 func (s *Server[L]) seal(ctx context.Context, r *round, claims *lane.Claims) error {
-	r.barrier.close(Sealed)
-	if err := r.barrier.wait(ctx); err != nil {
+	if err := r.barrier.drain(ctx, Sealed); err != nil {
 		return err
 	}
 	// It is done once, so it must outlast an auditor whose connection breaks.
@@ -78,8 +72,7 @@ func (s *Server[L]) seal(ctx context.Context, r *round, claims *lane.Claims) err
 }
 
 func (s *Server[L]) release(ctx context.Context, r *round, claims *lane.Claims) error {
-	r.barrier.close(Sealed)
-	if err := r.barrier.wait(ctx); err != nil {
+	if err := r.barrier.drain(ctx, Sealed); err != nil {
 		return err
 	}
 	defer s.shrink(claims.Tenant, r)

@@ -40,7 +40,7 @@ func (s *Server[L]) crash(req *Request) {
 		defer stop()
 		late := map[string]bool{}
 		for tenant, r := range rounds {
-			late[tenant] = r.barrier.wait(draining) != nil
+			late[tenant] = r.barrier.drain(draining, Crashed) != nil
 		}
 		_ = s.Tracing.Flush(ctx) // what could not be sent shows in the tallies as dropped
 		// A round from before the last restart has only what was saved then.

@@ -8,8 +8,6 @@ import (
 	"net/http"
 	"time"
 
-	"golang.org/x/sync/semaphore"
-
 	"github.com/retrylab/retrylab/internal/shop"
 )
 
@@ -24,31 +22,24 @@ const (
 	pageWait = 5 * time.Second
 )
 
-// limits are those that all of a service's requests share.
-type limits struct{ requests, largeBodies *semaphore.Weighted }
-
-func newLimits() *limits {
-	return &limits{requests: semaphore.NewWeighted(maxRequests), largeBodies: semaphore.NewWeighted(maxLargeBodies)}
-}
-
 func tooMany(what string) *shop.Problem {
 	return shop.Overloaded.Problem("the service has too many " + what + " at once")
 }
 
-func (l *limits) requestsInFlight(next http.Handler) http.Handler {
+func (s *Server[L]) limitRequests(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if !l.requests.TryAcquire(1) {
+		if !s.requests.TryAcquire(1) {
 			requestOf(r).Tally.Unserved()
 			refuse(w, r, tooMany("requests"))
 			return
 		}
-		defer l.requests.Release(1)
+		defer s.requests.Release(1)
 		next.ServeHTTP(w, r)
 	})
 }
 
 // readBody reads the whole body of a POST into the request's state.
-func (l *limits) readBody(next http.Handler) http.Handler {
+func (s *Server[L]) readBody(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		req := requestOf(r)
 		if !req.post {
@@ -65,11 +56,11 @@ func (l *limits) readBody(next http.Handler) http.Handler {
 		if r.ContentLength > limit {
 			err = &http.MaxBytesError{Limit: limit}
 		} else if content, err = io.ReadAll(io.LimitReader(body, largeBody+1)); err == nil && len(content) > largeBody {
-			if !l.largeBodies.TryAcquire(1) {
+			if !s.largeBodies.TryAcquire(1) {
 				refuse(w, r, tooMany("large bodies"))
 				return
 			}
-			defer l.largeBodies.Release(1)
+			defer s.largeBodies.Release(1)
 			var rest []byte
 			rest, err = io.ReadAll(body)
 			content = append(content, rest...)

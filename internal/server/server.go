@@ -11,6 +11,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/retrylab/retrylab/internal/lane"
 	"github.com/retrylab/retrylab/internal/launch/datadir"
 	"github.com/retrylab/retrylab/internal/report/metrics"
@@ -56,7 +58,9 @@ type Server[L Lane] struct {
 	metrics *metrics.Metrics
 	mux     *http.ServeMux
 	allowed map[string][]string // the methods of each path
-	limits  *limits
+
+	requests, largeBodies *semaphore.Weighted
+
 	resends resendCounter
 	crashed atomic.Bool
 
@@ -69,7 +73,8 @@ type Server[L Lane] struct {
 // New makes the server of a service. newLane is called once for each lane of each round.
 func New[L Lane](service shop.Service, process Process, newLane func(*lane.Claims, *tally.Recorder) L) *Server[L] {
 	s := &Server[L]{
-		Process: process, service: service, newLane: newLane, metrics: metrics.New(service), limits: newLimits(),
+		Process: process, service: service, newLane: newLane, metrics: metrics.New(service),
+		requests: semaphore.NewWeighted(maxRequests), largeBodies: semaphore.NewWeighted(maxLargeBodies),
 		mux: http.NewServeMux(), allowed: map[string][]string{}, rounds: map[string]*round{},
 	}
 	s.saved = s.takeSavedTallies()
@@ -91,8 +96,8 @@ func (s *Server[L]) Handle(pattern string, handler Handler[L]) {
 		guestQuota,
 		s.trace,
 		readHeaders,
-		s.limits.requestsInFlight,
-		s.limits.readBody,
+		s.limitRequests,
+		s.readBody,
 		limitPages,
 		recordGuest,
 		countArrival,

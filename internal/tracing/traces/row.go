@@ -50,10 +50,8 @@ func rowOf(span storedSpan) Row {
 	if blamed := values.take("timeout.phase"); blamed != "" {
 		row.Timeout = &Timeout{phase.Phase(blamed), phase.Clock(values.take("timeout.clock")), values.takeMs("timeout.limit_ms")}
 	}
-	if findings := values.take(tracing.Finding); findings != "" {
-		for finding := range strings.SplitSeq(findings, listSeparator) {
-			row.Findings = append(row.Findings, report.Finding(finding))
-		}
+	if finding := values.take(tracing.Finding); finding != "" {
+		row.Findings = []report.Finding{report.Finding(finding)}
 	}
 	switch row.Name {
 	case tracing.CreateOrder:
@@ -109,8 +107,6 @@ func (a Attributes) takeEffect(outcome shop.Outcome, key attribute.Key) []Effect
 	return nil
 }
 
-const listSeparator = ", "
-
 func textOf(value pcommon.Value) string {
 	if value.Type() != pcommon.ValueTypeSlice {
 		return validText(value.AsString())
@@ -119,7 +115,7 @@ func textOf(value pcommon.Value) string {
 	for _, item := range value.Slice().All() {
 		items = append(items, item.AsString())
 	}
-	return validText(strings.Join(items, listSeparator))
+	return validText(strings.Join(items, ", "))
 }
 
 // validText repairs bad UTF-8, which pdata lets through.
