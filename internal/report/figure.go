@@ -97,7 +97,8 @@ func (f Figure) Notable(l *Lane) bool {
 	return f.Of(l) != 0
 }
 
-// Unmeasured names the lane's spreads that summarise no duration at all, and the share of unlimited workers.
+// Unmeasured names the lane's spreads that summarise no duration at all, and the workers'
+// share if they are unlimited or there was no load to measure it over.
 func (l *Lane) Unmeasured() (names []string) {
 	ended := l.Belief.Confirmed + l.Belief.Failed + l.Belief.Unknown // a guest reports none
 	if ended == 0 {
@@ -109,7 +110,7 @@ func (l *Lane) Unmeasured() (names []string) {
 	if l.Belief.Confirmed == 0 {
 		names = append(names, "confirmed_latency_ms")
 	}
-	if l.Settings.Orders.Workers == lane.Unlimited {
+	if ended == 0 || l.Settings.Orders.Workers == lane.Unlimited {
 		names = append(names, "workers_busy")
 	}
 	return names

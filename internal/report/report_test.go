@@ -3,6 +3,8 @@ package report
 import (
 	"encoding/json"
 	"testing"
+
+	"github.com/retrylab/retrylab/internal/lane"
 )
 
 func TestACountWithNoFieldIsAKeyOfTheJSON(t *testing.T) {
@@ -25,5 +27,19 @@ func TestACountWithNoFieldIsAKeyOfTheJSON(t *testing.T) {
 	var read Lane
 	if err := json.Unmarshal(text, &read); err != nil || read.Orders != 5 || read.Counts["shed"] != 3 {
 		t.Errorf("read %d orders and %v, %v", read.Orders, read.Counts, err)
+	}
+}
+
+func TestWorkersAreMeasuredOnlyIfLimitedAndUnderTheGeneratorsLoad(t *testing.T) {
+	busy, _ := Named("workers_busy")
+	var l Lane
+	if l.Intents, l.Settings.Orders.Workers = 5, 4; busy.Measured(&l) {
+		t.Error("measured for a guest, which has no beliefs")
+	}
+	if l.Belief.Confirmed = 5; !busy.Measured(&l) {
+		t.Error("not measured in a lane with four workers")
+	}
+	if l.Settings.Orders.Workers = lane.Unlimited; busy.Measured(&l) {
+		t.Error("measured for unlimited workers")
 	}
 }
