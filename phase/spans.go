@@ -23,27 +23,16 @@ func (a *attempt) recordSpans() {
 	phases := Phases()
 	// Each boundary is one option, which ends a span and starts the next.
 	boundary := trace.WithTimestamp(a.start)
-	// Whatever is passed to a tracer goes to the heap, so it goes there in one piece.
-	var passed struct {
-		starting [1]trace.SpanStartOption
-		ending   [1]trace.SpanEndOption
-		reused   [1]attribute.KeyValue
-	}
 	for i, name := range phases[:a.current+1] {
-		passed.starting[0] = boundary
-		_, span := tracer.Start(a.caller, string(name), passed.starting[:]...)
+		_, span := tracer.Start(a.caller, string(name), boundary)
 		if i == connect {
-			passed.reused[0] = attribute.Bool("connection.reused", a.reused)
-			span.SetAttributes(passed.reused[:]...)
+			span.SetAttributes(attribute.Bool("connection.reused", a.reused))
 		}
 		if i == a.current && a.err != nil {
 			a.blame(span)
 		}
-		if a.stamps[i+1] > a.stamps[i] {
-			boundary = trace.WithTimestamp(a.start.Add(a.stamps[i+1]))
-		}
-		passed.ending[0] = boundary
-		span.End(passed.ending[:]...)
+		boundary = trace.WithTimestamp(a.start.Add(a.stamps[i+1]))
+		span.End(boundary)
 	}
 	if a.loss.counter != nil {
 		a.span.SetAttributes(attribute.Int("quic.packets_lost", a.loss.packets()))
