@@ -58,7 +58,7 @@ type Query struct {
 	Reference string      // if set, only these
 	Status    shop.Status // if set, only these
 	After     shop.OrderID
-	Limit     int
+	Limit     int // from 1
 }
 
 // Records is all that the service does with orders once they are placed.

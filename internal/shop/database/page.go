@@ -2,20 +2,13 @@ package database
 
 import "context"
 
-const (
-	// maxPageRows caps a page, and stands in for a limit that is not positive.
-	maxPageRows = 10_000
-	maxPageText = 1 << 20
-)
+const maxPageText = 1 << 20
 
 // Page reads up to limit rows of a query, oldest first, and reports whether more follow. It ends
-// early once it has 1 MiB of the text that scan counts. The page is never nil.
+// early once it has 1 MiB of the text that scan counts. limit must be positive. The page is never nil.
 func Page[T any](
 	ctx context.Context, db *DB, limit int, scan func(Row) (item T, text int, err error), query string, args ...any,
 ) (page []T, more bool, err error) {
-	if limit < 1 || limit > maxPageRows {
-		limit = maxPageRows
-	}
 	rows, err := db.Query(ctx, query+" ORDER BY id", args...)
 	if err != nil {
 		return nil, false, err
