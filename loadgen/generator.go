@@ -6,8 +6,8 @@
 //  1. Start (round.go) opens each lane at the services.
 //  2. play (play.go) waits until an intent is due.
 //  3. place (customer.go) sends it to the gateway, through the lane's client, which does the retries.
-//  4. Each service passes it through the middlewares of server.Handle, to the method named place in
-//     services/gateway and then in services/orders, whose store commits the order.
+//  4. Each service passes it through the middlewares of server.Handle, to handler.place in services/gateway
+//     and then in services/orders, whose store commits the order.
 //  5. seal (play.go) closes the round at each service, so that no more orders can come.
 //  6. Audit (audit.go) compares what the client believes of each Intent with the stored orders: the ledger.
 package loadgen

@@ -64,7 +64,7 @@ func (c *Client) send(ctx context.Context, r *request) Attempt {
 	began := r.began
 	response, body, err := r.exchange(attemptCtx) //nolint:bodyclose // exchange has closed it
 	attempt := classify(began, response, body, err)
-	attempt.Phases = [4]time.Duration{2: time.Since(began)} // an unread body keeps the phases from ending
+	attempt.Phases = [4]time.Duration{2: time.Since(began)} // all in the server phase, if an unread body keeps the phases from ending
 	if phases := r.phases.Load(); phases != nil {
 		attempt.Phases = *phases
 	}

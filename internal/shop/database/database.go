@@ -75,8 +75,8 @@ func Open(ctx context.Context, path string, config Config) (_ *DB, err error) {
 		return nil, errors.Join(err, readers.Close())
 	}
 
-	log := walLimiter{path: path + "-wal", limit: 2 * logSize}
-	db := &DB{table: config.Table, readers: readers, writer: newWriter(tx, log, cmp.Or(config.GroupSize, defaultGroupSize))}
+	wal := walLimiter{path: path + "-wal", limit: 2 * logSize}
+	db := &DB{table: config.Table, readers: readers, writer: newWriter(tx, wal, cmp.Or(config.GroupSize, defaultGroupSize))}
 	background, stop := context.WithCancel(context.WithoutCancel(ctx))
 	var running sync.WaitGroup
 	running.Go(func() { db.writer.run(background) })

@@ -17,7 +17,7 @@ type job struct {
 // writer commits whatever has queued up in one transaction, so that many writes share one sync.
 type writer struct {
 	tx        *Tx
-	log       walLimiter
+	wal       walLimiter
 	groupSize int
 	queue     chan *job
 	group     []*job // the jobs of the open transaction
@@ -27,8 +27,8 @@ type writer struct {
 	whyStopped error // set before stopped is closed
 }
 
-func newWriter(tx *Tx, log walLimiter, groupSize int) *writer {
-	return &writer{tx: tx, log: log, groupSize: groupSize, queue: make(chan *job, queueSize), stopped: make(chan struct{})}
+func newWriter(tx *Tx, wal walLimiter, groupSize int) *writer {
+	return &writer{tx: tx, wal: wal, groupSize: groupSize, queue: make(chan *job, queueSize), stopped: make(chan struct{})}
 }
 
 func (w *writer) run(ctx context.Context) {
@@ -41,7 +41,7 @@ func (w *writer) run(ctx context.Context) {
 			return
 		case first.halt == "":
 			w.commitGroup(ctx, first)
-			w.log.trim(ctx, w.tx)
+			w.wal.trim(ctx, w.tx)
 		case w.commitAlone(ctx, first) == nil:
 			w.whyStopped = fault.ErrHalted
 			return
