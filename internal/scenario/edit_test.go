@@ -215,7 +215,8 @@ func drawEdit(t *rapid.T, lanes []scenario.Lane, i int, name string) (scenario.C
 		lanes[i].Name = name
 		return scenario.Set(fmt.Sprintf("lanes[%d].name", i), name), lanes
 	default:
-		lanes[i].Settings.Client.Attempts = rapid.IntRange(1, 100).Draw(t, "attempts")
+		// A lane that hedges may not have a single attempt.
+		lanes[i].Settings.Client.Attempts = rapid.IntRange(2, 100).Draw(t, "attempts")
 		return scenario.Set(fmt.Sprintf("lanes[%d].client.attempts", i), fmt.Sprint(lanes[i].Settings.Client.Attempts)), lanes
 	}
 }
