@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"net"
 	"net/http"
@@ -58,7 +59,7 @@ func LocalURL(scheme, address string) string {
 func Run(ctx context.Context, handler http.Handler, log *slog.Logger, listeners ...net.Listener) error {
 	group, stopping := errgroup.WithContext(ctx)
 	server := &http.Server{
-		Handler:        logPanics(handler, log),
+		Handler:        logPanics(lingerOnUnreadBody(handler), log),
 		Protocols:      new(http.Protocols),
 		ReadTimeout:    readTimeout,
 		IdleTimeout:    idleTimeout,
@@ -119,6 +120,19 @@ func logPanics(next http.Handler, log *slog.Logger) http.Handler {
 			}
 		}()
 		next.ServeHTTP(w, r)
+	})
+}
+
+// lingerOnUnreadBody lets a refusal reach a caller that sent "Connection: close" and is still writing
+// its body. net/http would close at once, and the unread bytes would make that a TCP reset.
+func lingerOnUnreadBody(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		next.ServeHTTP(w, r)
+		// A caller that waits for 100 Continue is not writing.
+		if r.Close && r.Header.Get("Expect") == "" {
+			// Once a MaxBytesReader has met its limit, net/http waits a moment before it closes.
+			_, _ = io.Copy(io.Discard, http.MaxBytesReader(w, r.Body, 0))
+		}
 	})
 }
 
