@@ -31,7 +31,8 @@ func layOut(id trace.TraceID, t storedTrace) Waterfall {
 	l := layout{Waterfall: Waterfall{TraceID: id, Cut: t.cut}}
 	nodes := make([]*node, 0, len(t.spans))
 	byID := make(map[trace.SpanID]*node, len(t.spans))
-	for _, span := range t.spans {
+	for _, encoded := range t.spans {
+		span := encoded.decode()
 		n := &node{Row: rowOf(span), parent: trace.SpanID(span.ParentSpanID()), start: timeOf(span.StartTimestamp())}
 		nodes, byID[n.SpanID] = append(nodes, n), n
 	}

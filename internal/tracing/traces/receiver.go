@@ -93,20 +93,30 @@ func readBody(w http.ResponseWriter, r *http.Request, gzipped bool) ([]byte, err
 }
 
 // addEncoded decodes one request at a time, since empty spans take over 100 times their size in memory.
-func (s *Store) addEncoded(body []byte, contentType string) error {
+func (s *Store) addEncoded(body []byte, contentType string) (err error) {
 	s.decoding.Lock()
 	defer s.decoding.Unlock()
-	var decoder ptrace.Unmarshaler = new(ptrace.ProtoUnmarshaler)
 	if contentType == jsonType {
-		// pdata follows JSON's nesting to any depth, and encoding/json does not.
-		if !json.Valid(body) {
-			return errors.New("the body is not JSON, or is nested too deeply")
+		if body, err = asProtobuf(body); err != nil {
+			return err
 		}
-		decoder = new(ptrace.JSONUnmarshaler)
 	}
-	request, err := decoder.UnmarshalTraces(body)
+	request, err := new(ptrace.ProtoUnmarshaler).UnmarshalTraces(body)
 	if err != nil {
 		return err
 	}
 	return s.Add(request)
+}
+
+// asProtobuf puts JSON under protobuf's limit on nesting, since the store must read its spans back from that.
+func asProtobuf(body []byte) ([]byte, error) {
+	// pdata follows JSON's nesting to any depth, and encoding/json does not.
+	if !json.Valid(body) {
+		return nil, errors.New("the body is not JSON, or is nested too deeply")
+	}
+	request, err := new(ptrace.JSONUnmarshaler).UnmarshalTraces(body)
+	if err != nil {
+		return nil, err
+	}
+	return new(ptrace.ProtoMarshaler).MarshalTraces(request)
 }

@@ -62,6 +62,7 @@ func TestReceiverTakesOTLPAndRefusesTheRest(t *testing.T) {
 		value = value.SetEmptySlice().AppendEmpty()
 	}
 	deepProtobuf, _ := new(ptrace.ProtoMarshaler).MarshalTraces(nested)
+	tooDeepToKeep, _ := new(ptrace.JSONMarshaler).MarshalTraces(nested)
 	const levels = 50_000
 	deep := `{"resourceSpans":[{"resource":{"attributes":[{"key":"k","value":` +
 		strings.Repeat(`{"arrayValue":{"values":[`, levels) + strings.Repeat(`]}}`, levels) + `}]}}]}`
@@ -70,18 +71,19 @@ func TestReceiverTakesOTLPAndRefusesTheRest(t *testing.T) {
 		body                  []byte
 		status                int
 	}{
-		"protobuf":        {protobufType, "", protobuf, http.StatusOK},
-		"JSON":            {jsonType + "; charset=utf-8", "", json, http.StatusOK},
-		"gzip":            {protobufType, "gzip", zip(protobuf), http.StatusOK},
-		"a form":          {"text/plain", "", json, http.StatusUnsupportedMediaType},
-		"zstd":            {protobufType, "zstd", protobuf, http.StatusUnsupportedMediaType},
-		"cut protobuf":    {protobufType, "", protobuf[:len(protobuf)-3], http.StatusBadRequest},
-		"cut JSON":        {jsonType, "", json[:len(json)/2], http.StatusBadRequest},
-		"deep JSON":       {jsonType, "", []byte(deep), http.StatusBadRequest},
-		"deep protobuf":   {protobufType, "", deepProtobuf, http.StatusBadRequest},
-		"not gzip":        {protobufType, "gzip", protobuf, http.StatusBadRequest},
-		"no span id":      {protobufType, "", noID, http.StatusBadRequest},
-		"large once open": {protobufType, "gzip", zip(make([]byte, MaxRequestBytes+1)), http.StatusRequestEntityTooLarge},
+		"protobuf":         {protobufType, "", protobuf, http.StatusOK},
+		"JSON":             {jsonType + "; charset=utf-8", "", json, http.StatusOK},
+		"gzip":             {protobufType, "gzip", zip(protobuf), http.StatusOK},
+		"a form":           {"text/plain", "", json, http.StatusUnsupportedMediaType},
+		"zstd":             {protobufType, "zstd", protobuf, http.StatusUnsupportedMediaType},
+		"cut protobuf":     {protobufType, "", protobuf[:len(protobuf)-3], http.StatusBadRequest},
+		"cut JSON":         {jsonType, "", json[:len(json)/2], http.StatusBadRequest},
+		"deep JSON":        {jsonType, "", []byte(deep), http.StatusBadRequest},
+		"too deep to keep": {jsonType, "", tooDeepToKeep, http.StatusBadRequest},
+		"deep protobuf":    {protobufType, "", deepProtobuf, http.StatusBadRequest},
+		"not gzip":         {protobufType, "gzip", protobuf, http.StatusBadRequest},
+		"no span id":       {protobufType, "", noID, http.StatusBadRequest},
+		"large once open":  {protobufType, "gzip", zip(make([]byte, MaxRequestBytes+1)), http.StatusRequestEntityTooLarge},
 	} {
 		t.Run(name, func(t *testing.T) {
 			store := NewStore(Options{})

@@ -20,7 +20,7 @@ import (
 )
 
 // rowOf reads what a span says of itself. Its place in the tree and on the axis comes later.
-func rowOf(span storedSpan) Row {
+func rowOf(span receivedSpan) Row {
 	values, start := attributesOf(span.Attributes()), timeOf(span.StartTimestamp())
 	row := Row{
 		SpanID:        trace.SpanID(span.SpanID()),

@@ -51,12 +51,14 @@ type partition struct {
 	traces         *simplelru.LRU[trace.TraceID, *storedTrace] // only peeked at, so the order is that of arrival
 	evicted        *simplelru.LRU[trace.TraceID, struct{}]
 	capacity, size int
+	encoder        encoder
 }
 
 type storedTrace struct {
-	spans []storedSpan
-	size  int
-	cut   int
+	spans   []encodedSpan
+	summary Summary
+	size    int
+	cut     int
 	// drawable means that it has more than an audit, which may come long after the rest was evicted.
 	drawable bool
 }
@@ -71,11 +73,11 @@ func newPartition(capacity int) partition {
 	// Both fail only for a size below 1.
 	traces, _ := simplelru.NewLRU[trace.TraceID, *storedTrace](capacity+1, nil)
 	evicted, _ := simplelru.NewLRU[trace.TraceID, struct{}](rememberedTraces, nil)
-	return partition{capacity: capacity, traces: traces, evicted: evicted}
+	return partition{capacity: capacity, traces: traces, evicted: evicted, encoder: newEncoder()}
 }
 
-// Add stores the spans of an export request without copying them, so the caller must not use the
-// request again. After an error it has stored none.
+// Add stores the spans of an export request, which the caller must not use again.
+// After an error it has stored none.
 func (s *Store) Add(request ptrace.Traces) error {
 	if err := checkIDs(request); err != nil {
 		return err
@@ -97,7 +99,7 @@ func (s *Store) addAndRemoveRepeats(request ptrace.Traces) {
 		service := serviceOf(resource.Resource())
 		resource.ScopeSpans().RemoveIf(func(scope ptrace.ScopeSpans) bool {
 			scope.Spans().RemoveIf(func(received ptrace.Span) bool {
-				span, id := storedSpan{received, service}, trace.TraceID(received.TraceID())
+				span, id := receivedSpan{received, service}, trace.TraceID(received.TraceID())
 				return !span.lacksLane() && s.partitionOf(id).add(id, span)
 			})
 			return scope.Spans().Len() == 0
@@ -113,20 +115,20 @@ func (s *Store) partitionOf(id trace.TraceID) *partition {
 	return &s.lanes
 }
 
-func (p *partition) add(id trace.TraceID, span storedSpan) (repeat bool) {
+func (p *partition) add(id trace.TraceID, span receivedSpan) (repeat bool) {
 	t, found := p.traces.Peek(id)
 	if !found {
 		if p.evicted.Contains(id) {
 			return false
 		}
-		t = &storedTrace{}
+		t = &storedTrace{summary: Summary{TraceID: id}}
 		p.traces.Add(id, t)
 		p.size++ // so that a trace with no span that fits is evicted too
 	}
-	if slices.ContainsFunc(t.spans, func(s storedSpan) bool { return s.SpanID() == span.SpanID() }) {
+	if slices.ContainsFunc(t.spans, func(s encodedSpan) bool { return s.id == span.SpanID() }) {
 		return true
 	}
-	p.size += t.add(span, min(MaxTraceSpans, p.capacity))
+	p.size += t.add(span, p.encoder, min(MaxTraceSpans, p.capacity))
 	for p.size > p.capacity && p.traces.Len() > 1 {
 		id, oldest, _ := p.traces.RemoveOldest()
 		p.evicted.Add(id, struct{}{})
@@ -135,7 +137,7 @@ func (p *partition) add(id trace.TraceID, span storedSpan) (repeat bool) {
 	return false
 }
 
-func (t *storedTrace) add(span storedSpan, capacity int) (added int) {
+func (t *storedTrace) add(span receivedSpan, encoder encoder, capacity int) (added int) {
 	if span.Name() == tracing.PlaceOrder || span.Name() == tracing.Audit {
 		capacity += reservedSpans
 	}
@@ -144,7 +146,8 @@ func (t *storedTrace) add(span storedSpan, capacity int) (added int) {
 		t.cut++
 		return 0
 	}
-	t.spans = append(t.spans, span)
+	t.spans = append(t.spans, encoder.encode(span))
+	t.summary.add(span)
 	t.size += size
 	t.drawable = t.drawable || span.Name() != tracing.Audit
 	return size

@@ -1,6 +1,7 @@
 package traces
 
 import (
+	"maps"
 	"slices"
 	"time"
 
@@ -31,6 +32,8 @@ type Summary struct {
 	Timeouts []phase.Phase
 	// Spans counts those of each of Services.
 	Spans [4]int
+
+	ended bool // the root has arrived
 }
 
 // Services lists those that Summary.Spans counts, in the order in which a request reaches them.
@@ -41,13 +44,7 @@ func Services() [4]shop.Service {
 // Summaries lists the intents that have ended and whose traces are kept, the latest first.
 // A room's guests have none.
 func (s *Store) Summaries() []Summary {
-	kept := s.snapshot()
-	all := make([]Summary, 0, len(kept))
-	for id, spans := range kept {
-		if summary, ended := summarize(id, spans); ended {
-			all = append(all, summary)
-		}
-	}
+	all := slices.Collect(maps.Values(s.ended()))
 	slices.SortFunc(all, func(a, b Summary) int { return b.Start.Compare(a.Start) })
 	return all
 }
@@ -55,62 +52,61 @@ func (s *Store) Summaries() []Summary {
 // Summary reports false for a trace that is not kept, or is not that of an intent which has ended.
 func (s *Store) Summary(id trace.TraceID) (Summary, bool) {
 	t, _ := s.find(id)
-	return summarize(id, t.spans)
+	t.summary.TraceID = id
+	return t.summary, t.summary.ended
 }
 
-// snapshot lets a search read the spans without keeping new ones out.
-func (s *Store) snapshot() map[trace.TraceID][]storedSpan {
+func (s *Store) ended() map[trace.TraceID]Summary {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	ids := s.lanes.traces.Keys()
 	for _, p := range s.pins {
 		ids = append(ids, p.traces.Keys()...)
 	}
-	kept := make(map[trace.TraceID][]storedSpan, len(ids))
+	kept := map[trace.TraceID]Summary{}
 	for _, id := range ids {
-		kept[id] = s.lookUp(id).spans
+		if summary := s.lookUp(id).summary; summary.ended {
+			kept[id] = summary
+		}
 	}
 	return kept
 }
 
-func summarize(id trace.TraceID, spans []storedSpan) (s Summary, ended bool) {
-	s.TraceID = id
+// add only appends to the summary's lists, so a copy stays valid.
+func (s *Summary) add(span receivedSpan) {
 	services, phases := Services(), phase.Phases()
-	for _, span := range spans {
-		if i := slices.Index(services[:], span.service); i >= 0 {
-			s.Spans[i]++
+	if i := slices.Index(services[:], span.service); i >= 0 {
+		s.Spans[i]++
+	}
+	switch name := span.Name(); {
+	case name == tracing.PlaceOrder:
+		s.ended = true
+		s.Scenario, s.Lane, s.Belief = span.text(tracing.Scenario), span.text(tracing.Lane), report.Belief(span.text(tracing.Belief))
+		s.Round, s.Intent = span.number(tracing.Round), span.number(tracing.Intent)
+		s.Start = timeOf(span.StartTimestamp())
+		s.Duration = max(timeOf(span.EndTimestamp()).Sub(s.Start), 0)
+	case name == tracing.Audit:
+		s.Findings = append(s.Findings, report.Finding(span.text(tracing.Finding)))
+	case name == tracing.ReplayOrder:
+		s.Replayed = true
+	case span.Kind() == ptrace.SpanKindClient:
+		if span.service == shop.Loadgen && name == shop.PlaceOrder {
+			s.Attempts++
 		}
-		switch name := span.Name(); {
-		case name == tracing.PlaceOrder:
-			ended = true
-			s.Scenario, s.Lane, s.Belief = span.text(tracing.Scenario), span.text(tracing.Lane), report.Belief(span.text(tracing.Belief))
-			s.Round, s.Intent = span.number(tracing.Round), span.number(tracing.Intent)
-			s.Start = timeOf(span.StartTimestamp())
-			s.Duration = max(timeOf(span.EndTimestamp()).Sub(s.Start), 0)
-		case name == tracing.Audit:
-			s.Findings = append(s.Findings, report.Finding(span.text(tracing.Finding)))
-		case name == tracing.ReplayOrder:
-			s.Replayed = true
-		case span.Kind() == ptrace.SpanKindClient:
-			if span.service == shop.Loadgen && name == shop.PlaceOrder {
-				s.Attempts++
-			}
-			if blamed := phase.Phase(span.text("timeout.phase")); slices.Contains(phases[:], blamed) && !slices.Contains(s.Timeouts, blamed) {
-				s.Timeouts = append(s.Timeouts, blamed)
-			}
+		if blamed := phase.Phase(span.text("timeout.phase")); slices.Contains(phases[:], blamed) && !slices.Contains(s.Timeouts, blamed) {
+			s.Timeouts = append(s.Timeouts, blamed)
 		}
 	}
-	return s, ended
 }
 
-func (s storedSpan) text(key attribute.Key) string {
+func (s receivedSpan) text(key attribute.Key) string {
 	if value, found := s.Attributes().Get(string(key)); found {
 		return textOf(value)
 	}
 	return ""
 }
 
-func (s storedSpan) number(key attribute.Key) int {
+func (s receivedSpan) number(key attribute.Key) int {
 	if value, found := s.Attributes().Get(string(key)); found {
 		return int(value.Int())
 	}
