@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime"
 	"syscall"
 
 	"github.com/alecthomas/kong"
@@ -30,7 +31,14 @@ type cli struct {
 	Version   versionCmd   `cmd:"" help:"Print the version."`
 }
 
-func main() { os.Exit(int(execute(os.Args[1:]))) }
+func main() {
+	// A service keeps so little that Go would collect garbage every few dozen requests, and it has
+	// no setting for a least heap size. This counts as live, so that about as much garbage may pile up.
+	ballast := make([]byte, 16<<20)
+	status := execute(os.Args[1:])
+	runtime.KeepAlive(ballast)
+	os.Exit(int(status))
+}
 
 func execute(args []string) exitStatus {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
