@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net/http"
 	"os"
-	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -36,20 +35,30 @@ func (b *bench) generator(ctx context.Context) ([]row, error) {
 	return []row{{"the generator's CPU a request, against vegeta", "µs", costs[0], costs[1], target{}}}, nil
 }
 
-// playVegeta gives vegeta what `run` has: a gateway and an order service on a new data folder.
 func (b *bench) playVegeta(ctx context.Context, l load) (played, error) {
-	data := filepath.Join(b.dir, "vegeta")
-	defer os.RemoveAll(data)
-	token, err := execute(command(ctx, b.retrylab, "token", "bench", "--data", data))
+	url, token, stop, err := b.startGateway(ctx)
 	if err != nil {
 		return played{}, err
+	}
+	defer stop()
+	return playPeer(ctx, vegetaRole, task{l, url, token})
+}
+
+// startGateway starts what `run` has: a gateway and an order service on a new data folder.
+func (b *bench) startGateway(ctx context.Context) (url, token string, stop func(), err error) {
+	data, err := os.MkdirTemp(b.dir, "data")
+	if err != nil {
+		return "", "", nil, err
+	}
+	printed, err := execute(command(ctx, b.retrylab, "token", "bench", "--data", data))
+	if err != nil {
+		return "", "", nil, err
 	}
 	services, err := stack.Start(ctx, stack.Options{Program: b.retrylab, Data: datadir.Dir(data), Stderr: os.Stderr})
 	if err != nil {
-		return played{}, err
+		return "", "", nil, err
 	}
-	defer services.Stop()
-	return playPeer(ctx, vegetaRole, task{l, services.Gateway, strings.TrimSpace(string(token.output))})
+	return services.Gateway, strings.TrimSpace(string(printed.output)), services.Stop, nil
 }
 
 // attack uses vegeta's library with its defaults, and keeps the figures of its report in memory,

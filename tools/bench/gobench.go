@@ -95,7 +95,7 @@ func (b *bench) phase(ctx context.Context) (rows []row, err error) {
 }
 
 func (b *bench) retry(ctx context.Context) (rows []row, err error) {
-	r, err := b.goBench(ctx, thisPackage, "^BenchmarkRetry$", "200ms", 7)
+	r, err := b.goBench(ctx, thisPackage, "^Benchmark(Retry|Hedge)$", "200ms", 7)
 	if err != nil {
 		return nil, err
 	}
@@ -106,6 +106,21 @@ func (b *bench) retry(ctx context.Context) (rows []row, err error) {
 			better = "failsafe"
 		}
 		rows = append(rows, row{fmt.Sprintf("%s that retry adds, against %s", m.name, better), m.unit, added("retry"), added(better), atMost(0.5)})
+	}
+	m := microseconds()
+	hedged := func(name string) samples { return r.of(m, "Hedge/with="+name).less(r.of(m, "Hedge/with=nothing")) }
+	return append(rows, row{"time that retry adds with a hedge, against failsafe", m.unit, hedged("retry"), hedged("failsafe"), atMost(0.5)}), nil
+}
+
+func (b *bench) http3(ctx context.Context) (rows []row, err error) {
+	r, err := b.goBench(ctx, thisPackage, "^BenchmarkHTTP3$", "200ms", 7, "-test.cpu=1")
+	if err != nil {
+		return nil, err
+	}
+	m := microseconds()
+	for _, size := range []string{"16", "160"} {
+		name := "HTTP3/KiB=" + size + "/with="
+		rows = append(rows, row{"a POST of " + size + " KiB through phase/h3, against quic-go alone", m.unit, r.of(m, name+"phase"), r.of(m, name+"quic-go"), target{}})
 	}
 	return rows, nil
 }

@@ -16,6 +16,11 @@ func (b *bench) growth(ctx context.Context) ([]row, error) {
 	beyondLoad := func(l load, p played) time.Duration { return p.wall - l.Duration }
 	ownCPU := func(_ load, p played) time.Duration { return p.ownCPU }
 	spans := []string{"--sample=1", "--spans", filepath.Join(b.dir, "spans.jsonl")}
+	allCPU := func(_ load, p played) time.Duration { return p.allCPU }
+	with := func(client string, rate int) load {
+		return load{Rate: rate, Duration: 2 * time.Second, Lanes: 1, Client: client}
+	}
+	const http3, hedged = "protocol: http3", "attempts: 2, hedge: {after: 1ms}"
 	html := []string{"--html", filepath.Join(b.dir, "report.html")}
 	var rows []row
 	for _, job := range []struct {
@@ -30,6 +35,8 @@ func (b *bench) growth(ctx context.Context) ([]row, error) {
 		{"CPU of run --spans, 3000 intents against 300", brief(1000, 3), brief(100, 3), ownCPU, spans},
 		{"start-up, audit and --html, 3000 intents against 300", brief(1000, 3), brief(100, 3), beyondLoad, html},
 		{"start-up, audit and --html, 10 lanes against 1", brief(50, 10), brief(50, 1), beyondLoad, html},
+		{"CPU of a run over HTTP/3, 2000 intents against 200", with(http3, 1000), with(http3, 100), allCPU, nil},
+		{"CPU of a run that hedges, 2000 intents against 200", with(hedged, 1000), with(hedged, 100), allCPU, nil},
 	} {
 		timed := func(l load) func() (float64, error) {
 			return func() (float64, error) {

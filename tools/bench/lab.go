@@ -9,38 +9,12 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/retrylab/retrylab/internal/launch/stack"
 	"github.com/retrylab/retrylab/internal/timing"
 )
-
-// page times the board, and the report that the lab draws on request.
-func (b *bench) page(ctx context.Context) (rows []row, err error) {
-	paths := []string{"/", "/report.html"}
-	times := map[int][]samples{} // by lanes, then by path
-	for _, lanes := range []int{1, 10} {
-		err := b.withLab(ctx, load{Rate: 50, Duration: 2 * time.Second, Lanes: lanes}, 2, func(url string) (err error) {
-			var fetches []func() (float64, error)
-			for _, path := range paths {
-				fetches = append(fetches, func() (float64, error) {
-					began := time.Now()
-					_, err := get(ctx, url+path)
-					return milliseconds(time.Since(began)), err
-				})
-			}
-			times[lanes], err = interleave(15, fetches...)
-			return err
-		})
-		if err != nil {
-			return nil, err
-		}
-	}
-	for i, path := range paths {
-		rows = append(rows, row{"the lab's GET " + path + ", 10 lanes against 1", "ms", times[10][i], times[1][i], atMost(tenfold)})
-	}
-	return rows, nil
-}
 
 // withLab starts a lab that plays a load, and calls use with its URL once it has audited so many rounds.
 func (b *bench) withLab(ctx context.Context, l load, rounds int, use func(url string) error) error {
@@ -77,18 +51,22 @@ func (b *bench) withLab(ctx context.Context, l load, rounds int, use func(url st
 	return use("http://" + address)
 }
 
-func get(ctx context.Context, url string) ([]byte, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
+func get(ctx context.Context, url string) ([]byte, error) { return fetch(ctx, http.MethodGet, url, "") }
+
+// fetch sends a form as a new browser would, and follows a redirect.
+func fetch(ctx context.Context, method, url, form string) ([]byte, error) {
+	request, err := http.NewRequestWithContext(ctx, method, url, strings.NewReader(form))
 	if err != nil {
 		return nil, err
 	}
+	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
 	response, err := http.DefaultClient.Do(request)
 	if err != nil {
 		return nil, err
 	}
 	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		return nil, fmt.Errorf("GET %s: %s", url, response.Status)
+	if response.StatusCode >= http.StatusBadRequest {
+		return nil, fmt.Errorf("%s %s: %s", method, url, response.Status)
 	}
 	return io.ReadAll(response.Body)
 }

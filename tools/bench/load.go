@@ -18,6 +18,7 @@ type load struct {
 	Duration time.Duration
 	Lanes    int
 	Payments bool
+	Client   string // the lanes' settings, in YAML
 }
 
 func (l load) intents() int { return int(float64(l.Rate)*l.Duration.Seconds()) * l.Lanes }
@@ -30,7 +31,7 @@ func (b *bench) scenario(l load) (string, error) {
 	}
 	text += "lanes:\n"
 	for i := range l.Lanes {
-		text += fmt.Sprintf("  - name: lane-%d\n", i+1)
+		text += fmt.Sprintf("  - {name: lane-%d, client: {%s}}\n", i+1, l.Client)
 	}
 	path := filepath.Join(b.dir, "bench.yaml")
 	return path, os.WriteFile(path, []byte(text), 0o600)

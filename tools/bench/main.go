@@ -27,6 +27,7 @@ func parts() []part {
 	return []part{
 		{"phase", (*bench).phase},
 		{"retry", (*bench).retry},
+		{"http3", (*bench).http3},
 		{"commit", (*bench).commit},
 		{"generator", (*bench).generator},
 		{"rate", (*bench).rate},
@@ -35,6 +36,7 @@ func parts() []part {
 		{"page", (*bench).page},
 		{"pictures", (*bench).pictures},
 		{"lookups", (*bench).lookups},
+		{"check", (*bench).check},
 		{"tune", (*bench).tune},
 		{"proxy", (*bench).proxy},
 	}

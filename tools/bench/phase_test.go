@@ -7,7 +7,6 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptrace"
-	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -71,10 +70,14 @@ func (e onlySpans) RoundTrip(req *http.Request) (*http.Response, error) {
 }
 
 func postOrders(transport http.RoundTripper) func(*testing.B) {
+	return postBody(transport, "http://localhost/orders", []byte(orderJSON))
+}
+
+func postBody(transport http.RoundTripper, url string, body []byte) func(*testing.B) {
 	return func(b *testing.B) {
 		b.ReportAllocs()
 		for b.Loop() {
-			req, err := http.NewRequestWithContext(b.Context(), http.MethodPost, "http://localhost/orders", strings.NewReader(orderJSON))
+			req, err := http.NewRequestWithContext(b.Context(), http.MethodPost, url, bytes.NewReader(body))
 			if err != nil {
 				b.Fatal(err)
 			}

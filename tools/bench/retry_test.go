@@ -4,8 +4,10 @@ import (
 	"io"
 	"net/http"
 	"testing"
+	"time"
 
 	"github.com/failsafe-go/failsafe-go/failsafehttp"
+	"github.com/failsafe-go/failsafe-go/hedgepolicy"
 	"github.com/hashicorp/go-retryablehttp"
 
 	"github.com/retrylab/retrylab/retry"
@@ -23,6 +25,15 @@ func BenchmarkRetry(b *testing.B) {
 	b.Run("with=retryablehttp", postOrders(&retryablehttp.RoundTripper{Client: hashicorp}))
 	b.Run("with=failsafe", postOrders(failsafehttp.NewRoundTripper(created{}, failsafe)))
 	b.Run("with=retry", postOrders(&retry.Transport{Base: created{}, Policy: retry.Policy{Attempts: 3}}))
+}
+
+// BenchmarkHedge is BenchmarkRetry with a hedge that is never needed.
+func BenchmarkHedge(b *testing.B) {
+	failsafe := hedgepolicy.NewWithDelay[*http.Response](time.Second)
+
+	b.Run("with=nothing", postOrders(created{}))
+	b.Run("with=failsafe", postOrders(failsafehttp.NewRoundTripper(created{}, failsafe)))
+	b.Run("with=retry", postOrders(&retry.Transport{Base: created{}, Policy: retry.Policy{Attempts: 2, HedgeAfter: time.Second}}))
 }
 
 type created struct{}

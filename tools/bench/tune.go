@@ -3,7 +3,9 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"syscall"
@@ -50,11 +52,32 @@ func (b *bench) tune(ctx context.Context) ([]row, error) {
 	if err != nil {
 		return nil, err
 	}
+	reading, err := interleave(3, b.tuneOnList(ctx, 200_000), b.tuneOnList(ctx, 20_000))
+	if err != nil {
+		return nil, err
+	}
 	return []row{
 		{"tune, 200 intents a second for 60 s", "s", times[0], nil, atMost(10)},
 		{"  policies tried", "policies", policies, nil, atLeast(1000)},
 		{"  intents that the model plays in a CPU second", "million", speed, nil, atLeast(2)},
 		{"  peak memory", "MiB", memory, nil, atMost(200)},
 		{"tune, 120000 intents against 12000", "s", times[1], times[0], atMost(12)},
+		{"tune --latency, a list of 200000 against 20000", "s", reading[0], reading[1], atMost(tenfold)},
 	}, nil
+}
+
+// tuneOnList times a short search, so that reading the list is much of it.
+func (b *bench) tuneOnList(ctx context.Context, latencies int) func() (float64, error) {
+	return func() (float64, error) {
+		var list []byte
+		random := rand.New(rand.NewPCG(1, 2))
+		for range latencies {
+			list = fmt.Appendf(list, "%.3fms\n", 20+60*random.ExpFloat64())
+		}
+		scenario, file := filepath.Join(b.dir, "tuned.yaml"), filepath.Join(b.dir, "latencies.txt")
+		if err := errors.Join(os.WriteFile(scenario, fmt.Appendf(nil, tunedScenario, 5*time.Second), 0o600), os.WriteFile(file, list, 0o600)); err != nil {
+			return 0, err
+		}
+		return b.timed(ctx, "tune", scenario, "--latency", file, "--within=1s", "--no-verify")()
+	}
 }
