@@ -4,7 +4,7 @@
 TAGS := browser,compose,external,lessons,soak,stress
 LINTER := $(CURDIR)/bin/golangci-lint
 
-.PHONY: help build test test-race test-external vet lint
+.PHONY: help build test test-race test-properties test-external vet lint
 
 help: ## List the targets
 	@grep -hE '^[a-z-]+:.*## ' $(MAKEFILE_LIST) | sed -E 's/:.*## /\t/' | expand -t 20
@@ -19,6 +19,11 @@ test-race: ## Run those tests, but for the lessons, under the race detector
 	go test -race -timeout 20m -skip '^TestEveryLesson' $$(go list ./... | grep -v '/internal/tune$$')
 	go test -race -short ./internal/tune
 	go test -race -run '^TestAHealthyService' ./internal/tune
+
+CHECKS ?= 2000
+
+test-properties: ## Give each property test CHECKS (2000) new cases
+	RAPID_CHECKS=$(CHECKS) go test -short -count=1 -timeout 1h $$(git grep -l rapid.Check -- '*_test.go' | sed 's|^|./|; s|/[^/]*$$||' | sort -u)
 
 test-external: ## Run the tests that drive curl, Python, nginx and HAProxy, and try the archive
 	go test -count=1 -timeout 20m -tags external -run '^TestExternal' ./...
