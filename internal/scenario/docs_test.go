@@ -38,11 +38,13 @@ func TestEverySettingHasAReaderAndIsInTheReference(t *testing.T) {
 	visit = func(block reflect.Type) {
 		for _, f := range fieldsOf(reflect.New(block).Elem()) {
 			if !strings.Contains(text, "`"+f.key+"`") {
-				t.Errorf("docs/scenarios.md lacks %s.%s", f.owner.Name(), f.key)
+				t.Errorf("docs/scenarios.md lacks %s.%s", f.owner, f.key)
 			}
-			inner := f.into.Type()
-			if kind := inner.Kind(); readerOf(f.owner, f.key) == nil && kind != reflect.Bool && kind != reflect.Struct && inner != reflect.TypeFor[string]() {
-				t.Errorf("readerOf lacks %s.%s", f.owner.Name(), f.key)
+			inner, setting := f.into.Type(), readKey(f.owner+"."+f.key, valueOf(null(), place{}), f.into.Interface())
+			if kind := inner.Kind(); setting == nil && kind != reflect.Struct {
+				t.Errorf("readKey lacks %s.%s", f.owner, f.key)
+			} else if setting != nil && !reflect.TypeOf(setting).ConvertibleTo(inner) {
+				t.Errorf("readKey gives %s.%s a %T", f.owner, f.key, setting)
 			} else if kind == reflect.Pointer || kind == reflect.Slice {
 				inner = inner.Elem()
 			}

@@ -53,7 +53,7 @@ func (d draft) text() ([]byte, error) {
 	text, dumpErr := yaml.Dump(d.document, yaml.WithLineWidth(-1), yaml.WithCompactSeqIndent(false))
 	_, root, err := parseYAML(text)
 	if dumpErr != nil || err != nil || !equal(root, d.value().node) {
-		return nil, place{}.refuse("the changed scenario cannot be written out exactly, or is too large", "Make this change in the YAML itself.")
+		return nil, place{}.error("the changed scenario cannot be written out exactly, or is too large", "Make this change in the YAML itself.")
 	}
 	return text, nil
 }
@@ -65,7 +65,7 @@ func (d draft) value() value { return valueOf(expanded(d.document.Content[0]), p
 // are missing if create is true, and otherwise returns nil for them.
 func (d draft) reach(path string, create bool) (parent, n *yaml.Node, err error) {
 	if !validPath.MatchString(path) {
-		return nil, nil, place{}.refuse(fmt.Sprintf("%.70q is not a path", path), "Write, for example, lanes[1].client.key.")
+		return nil, nil, place{}.error(fmt.Sprintf("%.70q is not a path", path), "Write, for example, lanes[1].client.key.")
 	}
 	n = d.document.Content[0]
 	for step := range strings.FieldsFuncSeq(path, func(r rune) bool { return strings.ContainsRune(".[]", r) }) {
@@ -75,7 +75,7 @@ func (d draft) reach(path string, create bool) (parent, n *yaml.Node, err error)
 			return nil, nil, noSuchItem(path)
 		case notIndex == nil:
 		case n.Kind == yaml.SequenceNode:
-			return nil, nil, place{path: path}.refuse("a list has no keys", "Pick an item, as in lanes[0].")
+			return nil, nil, place{path: path}.error("a list has no keys", "Pick an item, as in lanes[0].")
 		case !create && indexOf(expanded(n), step) < 0:
 			return nil, nil, nil
 		default:
@@ -124,9 +124,10 @@ func (d draft) append(path string, item *yaml.Node) error {
 	if err != nil {
 		return err
 	}
-	switch items, err := valueOf(list, place{path: path}).list("[]"); {
-	case err != nil:
-		return err
+	v := valueOf(list, place{path: path})
+	switch items := v.list("[]"); {
+	case v.err != nil:
+		return v.err
 	case len(items) == 0:
 		d.replace(list, &yaml.Node{Kind: yaml.SequenceNode, Style: yaml.FlowStyle})
 	case items[0].node.Kind == yaml.MappingNode && item.Kind == yaml.MappingNode:
@@ -171,7 +172,7 @@ func (d draft) remove(path string) error {
 }
 
 func noSuchItem(path string) error {
-	return place{path: path}.refuse("no such item", "Items are counted from 0.")
+	return place{path: path}.error("no such item", "Items are counted from 0.")
 }
 
 func deleteKey(m *yaml.Node, key string) {

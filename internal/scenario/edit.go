@@ -68,7 +68,7 @@ func RemoveLane(i int) Change { return Remove(lanePath(i)) }
 // made to be changed.
 func CopyLane(i int, name string) Change {
 	return func(d draft) error {
-		lanes, _ := d.value().child("lanes").list("")
+		lanes := d.value().child("lanes").list("")
 		if i < 0 || i >= len(lanes) {
 			return noSuchItem(lanePath(i))
 		}
@@ -89,27 +89,25 @@ func withValue(path, text string, change func(draft, *yaml.Node) error) Change {
 	return func(d draft) error {
 		_, n, err := parseYAML([]byte(text))
 		if err != nil {
-			return place{path: path}.refuse(fmt.Sprintf("%.70q is not a YAML value", text), "Write it as it would stand in the file.")
+			return place{path: path}.error(fmt.Sprintf("%.70q is not a YAML value", text), "Write it as it would stand in the file.")
 		}
 		return change(d, n)
 	}
 }
 
 func (d draft) laneNames() (names []string) {
-	lanes, _ := d.value().child("lanes").list("")
-	for _, l := range lanes {
-		names = append(names, l.child("name").Text)
+	for _, l := range d.value().child("lanes").list("") {
+		names = append(names, l.child("name").text)
 	}
 	return names
 }
 
 func (d draft) dropRulesOfRemoved(lanesBefore []string) error {
 	lanes := d.laneNames()
-	rules, _ := d.value().child("expect").list("")
-	for _, text := range slices.Backward(rules) {
-		r, _ := rule.ForRound(text.Text, lanesBefore) // a bad rule names no lane, and is left for Parse
+	for _, item := range slices.Backward(d.value().child("expect").list("")) {
+		r, _ := rule.ForRound(item.text, lanesBefore) // a bad rule names no lane, and is left for Parse
 		if slices.ContainsFunc(r.Lanes, func(name string) bool { return !slices.Contains(lanes, name) }) {
-			if err := d.remove(text.path); err != nil {
+			if err := d.remove(item.path); err != nil {
 				return err
 			}
 		}

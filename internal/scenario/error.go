@@ -43,13 +43,12 @@ func (p place) key(name string, line int) place {
 
 func (p place) item(i, line int) place { return place{fmt.Sprintf("%s[%d]", p.path, i), line} }
 
-// name is the last key of the path.
-func (p place) name() string {
+func (p place) lastKey() string {
 	name, _, _ := strings.Cut(p.path[strings.LastIndex(p.path, ".")+1:], "[")
 	return name
 }
 
-func (p place) refuse(message, remedy string) error {
+func (p place) error(message, remedy string) error {
 	if p.path != "" {
 		message = p.path + ": " + message
 	}

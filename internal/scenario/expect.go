@@ -2,8 +2,6 @@ package scenario
 
 import (
 	"errors"
-	"fmt"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -11,39 +9,20 @@ import (
 	"github.com/retrylab/retrylab/internal/scenario/rule"
 )
 
-func readRules(v value, compile func(text string) (rule.Rule, error)) ([]rule.Rule, error) {
-	items, err := v.list("[duplicates == 0]")
-	if err != nil {
-		return nil, err
+func readRules(v value, compile func(text string) (rule.Rule, error)) []rule.Rule {
+	rules := []rule.Rule{}
+	for _, item := range atMost(v.list("[duplicates == 0]"), MaxRules, "rules", "Join some with &&.") {
+		rules = append(rules, readRule(item, compile))
 	}
-	if len(items) > MaxRules {
-		return nil, items[MaxRules].refuse(fmt.Sprintf("more than %d rules", MaxRules), "Join some with &&.")
-	}
-	rules := make([]rule.Rule, len(items))
-	for i, item := range items {
-		if rules[i], err = readRule(item, compile); err != nil {
-			return nil, err
-		}
-	}
-	return rules, nil
+	return rules
 }
 
-func readRule(v value, compile func(text string) (rule.Rule, error)) (rule.Rule, error) {
-	var text string
-	if err := readText(v, reflect.ValueOf(&text).Elem()); err != nil {
-		return rule.Rule{}, err
-	}
-	r, err := compile(strings.Join(strings.Fields(text), " "))
+func readRule(v value, compile func(text string) (rule.Rule, error)) rule.Rule {
+	r, err := compile(strings.Join(strings.Fields(v.plainText()), " "))
 	if bad, ok := errors.AsType[*rule.Error](err); ok {
-		return r, v.refuse(v.describe()+": "+bad.Message, bad.Remedy)
+		v.refuse(v.describe()+": "+bad.Message, bad.Remedy)
 	}
-	return r, nil
-}
-
-func readLaneRules(v value, into reflect.Value) error {
-	rules, err := readRules(v, rule.ForLane)
-	into.Set(reflect.ValueOf(rules))
-	return err
+	return r
 }
 
 // Judge fills in the Expect of the report and of each of its lanes, and reports whether every rule

@@ -1,7 +1,6 @@
 package scenario
 
 import (
-	"cmp"
 	"fmt"
 	"reflect"
 	"slices"
@@ -13,29 +12,22 @@ import (
 )
 
 // readFaults adds to the faults that are already there.
-func readFaults(v value, into reflect.Value) error {
-	items, err := v.list("[{at: orders, kind: drop-response}]")
-	if err != nil {
-		return err
-	}
-	for _, item := range items {
-		if into.Len() == MaxFaults {
-			return item.refuse(fmt.Sprintf("a lane meets more than %d faults, the shared ones included", MaxFaults), "Remove a fault.")
+func readFaults(v value, faults []lane.Fault) []lane.Fault {
+	for _, item := range v.list("[{at: orders, kind: drop-response}]") {
+		if len(faults) == MaxFaults {
+			item.refuse(fmt.Sprintf("a lane meets more than %d faults, the shared ones included", MaxFaults), "Remove a fault.")
+			break
 		}
-		f, err := readFault(item)
-		if err != nil {
-			return err
-		}
-		item.note(faultIndex(into.Len()))
-		into.Set(reflect.Append(into, reflect.ValueOf(f)))
+		v.places[faultIndex(len(faults))] = item.place
+		faults = append(faults, readFault(item))
 	}
-	return nil
+	return faults
 }
 
 // faultIndex stands for a fault in places, since its address changes as the list grows.
 type faultIndex int
 
-func readFault(v value) (lane.Fault, error) {
+func readFault(v value) lane.Fault {
 	var ownKeys []string // those that only some kinds take
 	for _, d := range fault.All() {
 		for _, key := range d.Keys {
@@ -43,22 +35,23 @@ func readFault(v value) (lane.Fault, error) {
 		}
 	}
 	f := lane.NewFault("", "")
-	err := cmp.Or(decode(v, &f, ownKeys...), v.require("at", "orders"), v.require("kind", "drop-response"))
-	if err == nil {
-		f.Action, err = readAction(v, f.Kind.Descriptor())
+	decode(v, &f, ownKeys...)
+	at := v.require("at", "orders")
+	v.require("kind", "drop-response")
+	if v.err != nil { // the kind may be unknown
+		return f
 	}
+	f.Action = readAction(v, f.Kind.Descriptor())
 	switch _, atCommit := f.Action.(fault.AtCommit); {
-	case err != nil:
-		return f, err
 	case atCommit && f.At != shop.Orders:
-		return f, v.child("at").refuse("only orders can crash: the points of a crash lie in its commit", "Write `at: orders`.")
+		at.refuse("only orders can crash: the points of a crash lie in its commit", "Write `at: orders`.")
 	case f.Kind == fault.Slow && f.At == shop.Gateway:
-		return f, v.child("at").refuse("slow stretches a service's work, and the gateway has none", "Write `at: orders`, or use a delay.")
+		at.refuse("slow stretches a service's work, and the gateway has none", "Write `at: orders`, or use a delay.")
 	case f.Until != 0 && time.Duration(f.From) >= time.Duration(f.Until):
-		return f, v.child("until").refuse(fmt.Sprintf("%s is not after from, which is %s", f.Until, f.From),
+		v.child("until").refuse(fmt.Sprintf("%s is not after from, which is %s", f.Until, f.From),
 			"Both count from the start of the round: make until the later one.")
 	}
-	return f, nil
+	return f
 }
 
 func faultKinds() (kinds []fault.Kind) {
@@ -69,43 +62,41 @@ func faultKinds() (kinds []fault.Kind) {
 }
 
 // readAction reads the keys of one kind, and refuses those of any other.
-func readAction(v value, d fault.Descriptor) (fault.Action, error) {
+func readAction(v value, d fault.Descriptor) fault.Action {
 	for _, other := range fault.All() {
 		for _, key := range other.Keys {
-			if v.Has(key.Name) && !slices.ContainsFunc(d.Keys, func(own fault.Key) bool { return own.Name == key.Name }) {
-				return nil, v.child(key.Name).refuse(fmt.Sprintf("belongs to a %s fault, not to %s", other.Kind, d.Kind), "Remove it, or change the kind.")
+			if v.has(key.Name) && !slices.ContainsFunc(d.Keys, func(own fault.Key) bool { return own.Name == key.Name }) {
+				v.child(key.Name).refuse(fmt.Sprintf("belongs to a %s fault, not to %s", other.Kind, d.Kind), "Remove it, or change the kind.")
 			}
 		}
 	}
 	action := reflect.New(reflect.TypeOf(d.Action)).Elem()
 	for i, key := range d.Keys {
-		if key.Optional && !v.Has(key.Name) {
-			continue
-		}
-		into := action.Field(i)
-		if err := cmp.Or(v.require(key.Name, key.Example), readerOfKey(key, into)(v.child(key.Name), into)); err != nil {
-			return nil, err
+		if field := action.Field(i); !key.Optional || v.has(key.Name) {
+			set(field, readParameter(v.require(key.Name, key.Example), key, field.Interface()))
 		}
 	}
-	return action.Interface().(fault.Action), nil
+	return action.Interface().(fault.Action)
 }
 
-func readerOfKey(key fault.Key, field reflect.Value) reader {
-	switch field.Interface().(type) {
+// readParameter goes by the type of the action's field, whose zero value it is given.
+func readParameter(v value, key fault.Key, zero any) any {
+	switch zero.(type) {
 	case bool:
-		return readSwitch
+		return v.boolean()
 	case int:
-		return whole(int64(key.Min), int64(key.Max), key.Example)
+		return v.whole(int(key.Min), int(key.Max), key.Example)
 	case float64:
-		return number(key.Min, key.Max, key.Example)
+		return v.number(key.Min, key.Max, key.Example)
 	case lane.Latency:
-		return readLatency
+		return readLatency(v)
 	case lane.Duration:
-		if key.WholeSeconds {
-			return wholeSeconds(duration(key.Shortest, key.Example))
+		d := v.duration(key.Shortest, key.Example)
+		if key.WholeSeconds && d%time.Second != 0 {
+			v.refuseAsNot("a whole number of seconds, as the header must be", "2s")
 		}
-		return duration(key.Shortest, key.Example)
+		return d
 	default:
-		return oneOf(key.Words...)
+		return oneOf(v, key.Words...)
 	}
 }

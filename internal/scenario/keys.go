@@ -1,136 +1,142 @@
 package scenario
 
 import (
-	"reflect"
 	"time"
 
 	"github.com/retrylab/retrylab/internal/lane"
 	"github.com/retrylab/retrylab/internal/report"
+	"github.com/retrylab/retrylab/internal/scenario/rule"
 	"github.com/retrylab/retrylab/internal/shop"
 	"github.com/retrylab/retrylab/retry"
 )
 
-// readerOf says how the key of a struct is read. The keys themselves come from the structs' yaml
-// tags; a switch, a plain string or a nested block needs no line here, and for those it returns nil.
-func readerOf(owner reflect.Type, key string) reader {
+// readKey reads one key, which is named by its struct and its yaml tag. inherited is what the field
+// holds so far. A switch or plain text needs no case here, nor does a nested block, for which it returns nil.
+func readKey(key string, v value, inherited any) any {
 	const ms = time.Millisecond
-	switch owner.Name() + "." + key {
+	switch key {
 	case "Scenario.name":
-		return name(maxName)
+		return v.name(maxName)
 	case "Scenario.title":
-		return line(maxTitle)
+		return v.oneLine(maxTitle)
 	case "Scenario.seed":
-		return readSeed
+		return readSeed(v)
 	case "Scenario.spotlight":
-		return whole(0, MaxIntents, "17")
+		return v.whole(0, MaxIntents, "17")
 	case "Scenario.figures", "Lesson.figures":
-		return readFigures
+		return readFigures(v)
 	case "Guest.expect":
-		return readLaneRules
+		return readRules(v, rule.ForLane)
 
 	case "Lesson.chapter", "Lesson.topic", "Control.label",
 		"Labels.client", "Labels.gateway", "Labels.orders", "Labels.database", "Labels.payments":
-		return line(maxPhrase)
+		return v.oneLine(maxPhrase)
 	case "Lesson.setup", "Lesson.question", "Lesson.takeaway", "LaneNote.note", "Task.text":
-		return line(maxSentences)
+		return v.oneLine(maxSentences)
 	case "Lesson.place":
-		return whole(1, 9999, "150")
+		return v.whole(1, 9999, "150")
 	case "Lesson.answers":
-		return readAnswers
+		return readAnswers(v)
 	case "Lesson.correct":
-		return whole(1, maxAnswers, "2")
+		return v.whole(1, maxAnswers, "2")
 	case "Lesson.picture":
-		return oneOf(report.Pictures()...)
+		return oneOf(v, report.Pictures()...)
 	case "Lesson.loop":
-		return oneOf(LoopAll, LoopLoad, LoopNone)
+		return oneOf(v, LoopAll, LoopLoad, LoopNone)
 	case "LaneNote.role":
-		return oneOf(report.Mistake, report.Remedy, report.TradeOff, report.Case)
+		return oneOf(v, report.Mistake, report.Remedy, report.TradeOff, report.Case)
 	case "Code.wrong", "Code.right":
-		return readCode
+		return readCode(v)
 
 	case "Load.rate":
-		return number(0.001, MaxRate, "50")
+		return v.number(0.001, MaxRate, "50")
 	case "Load.duration":
-		return duration(ms, "2s")
+		return v.duration(ms, "2s")
 	case "Load.arrivals":
-		return oneOf(Even, Poisson, Burst)
+		return oneOf(v, Even, Poisson, Burst)
 	case "Load.repeat", "Load.invalid", "Fault.probability":
-		return number(0, 1, "0.3")
+		return v.number(0, 1, "0.3")
 
 	case "Policy.attempts":
-		return whole(1, 100, "3")
+		return v.whole(1, 100, "3")
 	case "Policy.deadline", "Orders.deadline", "Fault.until":
-		return orWord("none", 0, duration(ms, "2s"))
+		return v.durationOrNone(ms, "2s")
 	case "Timeouts.attempt", "Timeouts.pool-wait", "Timeouts.connect", "Timeouts.server", "Timeouts.body-read", "Timeouts.body-idle":
-		return orWord("none", 0, duration(ms, "300ms"))
+		return v.durationOrNone(ms, "300ms")
 	case "Backoff.kind":
-		return oneOf(retry.BackoffKinds()...)
+		return oneOf(v, retry.BackoffKinds()...)
 	case "Backoff.base", "Backoff.cap":
-		return duration(ms, "100ms")
+		return v.duration(ms, "100ms")
 	case "Policy.hedge":
-		return readHedge
+		return readHedge(v, inherited.(*lane.Hedge))
 	case "Hedge.after":
-		return duration(ms, "300ms")
+		return v.duration(ms, "300ms")
 	case "Policy.budget":
-		return optional(lane.Budget{Tokens: 10, Refill: 0.1})
+		return optional(v, inherited.(*lane.Budget), lane.Budget{Tokens: 10, Refill: 0.1})
 	case "Budget.tokens":
-		return whole(1, MaxIntents, "10")
+		return v.whole(1, MaxIntents, "10")
 	case "Budget.refill":
-		return thousandths(number(0, 100, "0.1"))
+		return readRefill(v)
 	case "Policy.breaker":
-		return optional(lane.Breaker{FailureRatio: 0.5, Window: lane.Duration(10 * time.Second), OpenFor: lane.Duration(5 * time.Second)})
+		return optional(v, inherited.(*lane.Breaker), lane.Breaker{FailureRatio: 0.5, Window: lane.Duration(10 * time.Second), OpenFor: lane.Duration(5 * time.Second)})
 	case "Breaker.failure-ratio":
-		return number(0.001, 1, "0.5")
+		return v.number(0.001, 1, "0.5")
 	case "Breaker.window", "Breaker.open-for", "Pool.idle", "Orders.key-ttl":
-		return duration(ms, "5s")
+		return v.duration(ms, "5s")
 	case "Policy.retry-on":
-		return readRetryOn
+		return readRetryOn(v)
 	case "Policy.retry-after":
-		return oneOf(lane.Honor, lane.Ignore)
+		return oneOf(v, lane.Honor, lane.Ignore)
 	case "Pool.size":
-		return whole(1, 10_000, "100")
+		return v.whole(1, 10_000, "100")
 	case "Pool.warm":
-		return whole(0, 1000, "10")
+		return v.whole(0, 1000, "10")
 	case "Policy.protocol":
-		return oneOf(lane.HTTP1, lane.HTTP2, lane.HTTP3)
+		return oneOf(v, lane.HTTP1, lane.HTTP2, lane.HTTP3)
 
 	case "Client.key":
-		return oneOf(lane.KeyPerIntent, lane.KeyPerAttempt, lane.KeyContentHash, lane.KeyNone)
+		return oneOf(v, lane.KeyPerIntent, lane.KeyPerAttempt, lane.KeyContentHash, lane.KeyNone)
 	case "Client.via":
-		return readVia
+		return readVia(v)
 	case "Client.transport":
-		return oneOf(lane.TransportRetrylab, lane.TransportGoDefault, lane.TransportKeeping)
+		return oneOf(v, lane.TransportRetrylab, lane.TransportGoDefault, lane.TransportKeeping)
 	case "Gateway.on-cancel", "Orders.on-cancel", "Payments.on-cancel":
-		return oneOf(lane.Abandon, lane.Finish)
+		return oneOf(v, lane.Abandon, lane.Finish)
 	case "Orders.idempotency":
-		return oneOf(lane.Atomic, lane.NoIdempotency, lane.CheckThenInsert, lane.KeyAfterOrder)
+		return oneOf(v, lane.Atomic, lane.NoIdempotency, lane.CheckThenInsert, lane.KeyAfterOrder)
 	case "Orders.answer":
-		return oneOf(lane.AfterCommit, lane.BeforeCommit)
+		return oneOf(v, lane.AfterCommit, lane.BeforeCommit)
 	case "Orders.in-flight":
-		return oneOf(lane.Wait, lane.Reject)
+		return oneOf(v, lane.Wait, lane.Reject)
 	case "Orders.work", "Payments.work":
-		return readLatency
+		return readLatency(v)
 	case "Orders.workers":
-		return orWord("unlimited", int64(lane.Unlimited), whole(1, 10_000, "4"))
+		return v.wholeOrUnlimited(1, 10_000, "4")
 	case "Orders.queue":
-		return orWord("unlimited", int64(lane.Unlimited), whole(0, 100_000, "20"))
+		return v.wholeOrUnlimited(0, 100_000, "20")
 	case "Orders.payment":
-		return optional(lane.DefaultPayment())
+		return optional(v, inherited.(*lane.Payment), lane.DefaultPayment())
 	case "Payment.key":
-		return oneOf(lane.KeyDerived, lane.KeyPerAttempt)
+		return oneOf(v, lane.KeyDerived, lane.KeyPerAttempt)
 	case "Services.faults":
-		return readFaults
+		return readFaults(v, inherited.([]lane.Fault))
 
 	case "Fault.at":
-		return oneOf(shop.Gateway, shop.Orders, shop.Payments)
+		return oneOf(v, shop.Gateway, shop.Orders, shop.Payments)
 	case "Fault.kind":
-		return oneOf(faultKinds()...)
+		return oneOf(v, faultKinds()...)
 	case "Fault.first":
-		return whole(1, 100, "1")
+		return v.whole(1, 100, "1")
 	case "Fault.intent":
-		return whole(1, MaxIntents, "17")
+		return v.whole(1, MaxIntents, "17")
 	case "Fault.from":
-		return duration(0, "1s")
+		return v.duration(0, "1s")
+	}
+	switch inherited.(type) {
+	case bool:
+		return v.boolean()
+	case string:
+		return v.plainText()
 	default:
 		return nil
 	}

@@ -1,9 +1,7 @@
 package scenario
 
 import (
-	"cmp"
 	"fmt"
-	"reflect"
 	"slices"
 
 	"github.com/retrylab/retrylab/internal/lane"
@@ -17,89 +15,64 @@ const (
 	paymentRemedy = "Add `orders: {payment: {}}`, or remove this."
 )
 
-func (s *Scenario) readLanes(root value, opts Options) error {
+func (s *Scenario) readLanes(root value, opts Options) {
 	lanes := root.child("lanes")
-	items, err := lanes.list(lanesExample)
-	switch {
-	case err != nil:
-		return err
-	case len(items) == 0:
-		return lanes.refuse("a scenario needs at least one lane", lanes.example(lanesExample))
-	case len(items) > MaxLanes:
-		return items[MaxLanes].refuse(fmt.Sprintf("more than %d lanes", MaxLanes), "Split the scenario in two.")
+	items := atMost(lanes.list(lanesExample), MaxLanes, "lanes", "Split the scenario in two.")
+	if len(items) == 0 {
+		lanes.refuse("a scenario needs at least one lane", lanes.example(lanesExample))
 	}
+	s.Faults = readFaults(root.child("faults"), lane.Defaults().Faults)
+	defaults := root.child("defaults")
+	s.SharedFaults = len(s.Faults) + len(defaults.child("faults").node.Content)
 	for _, item := range items {
-		l, err := s.readLane(root, item, opts)
-		if err != nil {
-			return err
-		}
+		l := s.readLane(defaults, item, opts)
 		if slices.Contains(s.laneNames(), l.Name) {
-			return item.child("name").refuse(fmt.Sprintf("another lane is already named %q", l.Name), "Give each lane a name of its own.")
+			item.child("name").refuse(fmt.Sprintf("another lane is already named %q", l.Name), "Give each lane a name of its own.")
 		}
 		s.Lanes = append(s.Lanes, l)
 	}
-	if s.Pays() {
-		return nil
+	if !s.Pays() {
+		refusePayments(root, "no lane calls payments")
+		refusePayments(defaults, "no lane calls payments")
 	}
-	const reason = "no lane calls payments"
-	return cmp.Or(refusePayments(root, reason), refusePayments(root.child("defaults"), reason))
 }
 
-// readLane reads the shared settings afresh for each lane, so that no two lanes share a pointer.
-func (s *Scenario) readLane(root, v value, opts Options) (Lane, error) {
-	l := Lane{Settings: lane.Defaults()}
-	at := places{}
-	root.places, v.places = at, at
-	settings := &l.Settings
-	if err := cmp.Or(
-		readFaults(root.child("faults"), reflect.ValueOf(&settings.Faults).Elem()),
-		decode(root.child("defaults"), settings),
-		decode(v, settings, "name", "expect"),
-		v.require("name", "same-key"),
-		name(maxLaneName)(v.child("name"), reflect.ValueOf(&l.Name).Elem()),
-	); err != nil {
-		return l, err
-	}
-	s.Faults = slices.Clone(settings.Faults[:len(root.child("faults").node.Content)])
-	s.SharedFaults = len(s.Faults) + len(root.child("defaults").child("faults").node.Content)
+// readLane reads the defaults afresh for each lane, so that no two lanes share a pointer.
+func (s *Scenario) readLane(defaults, v value, opts Options) Lane {
+	settings := new(lane.Defaults())
+	settings.Faults = append(settings.Faults, s.Faults...)
+	decode(defaults, settings)
+	decode(v, settings, "name", "expect")
+	name := v.require("name", "same-key").name(maxLaneName)
 	if via := settings.Client.Via; via != "" && !opts.AllowVia && !slices.Contains(opts.KnownVia, via) {
-		return l, at.last(&settings.Client.Via).refuse("via is accepted only from a file named on the command line",
-			"Remove it, or save the scenario and play it with `retrylab run FILE`.")
+		v.fail(v.lastSet(&settings.Client.Via).error("via is accepted only from a file named on the command line",
+			"Remove it, or save the scenario and play it with `retrylab run FILE`."))
 	}
 	for _, c := range conflicts(settings, s.Load) {
 		if c.found {
-			return l, at.last(c.fields...).refuse(fmt.Sprintf("in lane %s, %s", l.Name, c.reason), c.remedy)
+			v.fail(v.lastSet(c.fields...).error(fmt.Sprintf("in lane %s, %s", name, c.reason), c.remedy))
 		}
 	}
-	for i := range settings.Faults {
-		f := &settings.Faults[i]
-		if err := s.Load.checkIntent(at[faultIndex(i)], f.Intent); err != nil {
-			return l, err
-		}
-		f.Enabled = f.Enabled && policyToward(settings, f.At) != nil
+	for i, f := range settings.Faults {
+		v.fail(s.Load.checkIntent(v.places[faultIndex(i)], f.Intent))
+		settings.Faults[i].Enabled = f.Enabled && policyToward(settings, f.At) != nil
 	}
 	if settings.Orders.Payment == nil {
-		if err := refusePayments(v, "lane "+l.Name+" never calls payments"); err != nil {
-			return l, err
-		}
+		refusePayments(v, "lane "+name+" never calls payments")
 	}
-	var err error
-	l.Expect, err = readRules(v.child("expect"), rule.ForLane)
-	return l, err
+	return Lane{Name: name, Settings: *settings, Expect: readRules(v.child("expect"), rule.ForLane)}
 }
 
 // refusePayments refuses a block that has settings or a fault for payments.
-func refusePayments(block value, reason string) error {
+func refusePayments(block value, reason string) {
 	if payments := block.child("payments"); len(payments.node.Content) > 0 {
-		return payments.refuse(reason, paymentRemedy)
+		payments.refuse(reason, paymentRemedy)
 	}
-	faults, _ := block.child("faults").list("")
-	for _, f := range faults {
-		if at := f.child("at"); at.Text == string(shop.Payments) {
-			return at.refuse(reason, paymentRemedy)
+	for _, f := range block.child("faults").list("") {
+		if at := f.child("at"); at.text == string(shop.Payments) {
+			at.refuse(reason, paymentRemedy)
 		}
 	}
-	return nil
 }
 
 func (s *Scenario) laneNames() []string {

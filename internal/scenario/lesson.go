@@ -1,12 +1,9 @@
 package scenario
 
 import (
-	"cmp"
 	"fmt"
-	"reflect"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/retrylab/retrylab/internal/report"
 )
@@ -37,91 +34,68 @@ const (
 )
 
 // readLesson needs the lanes to have been read.
-func (s *Scenario) readLesson(v value) error {
+func (s *Scenario) readLesson(v value) {
 	l := &s.Lesson
 	if isNull(v.node) {
-		return nil
+		return
 	}
-	if err := cmp.Or(decode(v, l, "lanes", "task"), s.readLaneNotes(v.child("lanes"))); err != nil {
-		return err
-	}
+	decode(v, l, "lanes", "task")
+	l.Lanes = readLaneNotes(v.child("lanes"), s.laneNames())
 	if len(l.Answers) > 0 {
-		if err := cmp.Or(v.require("question", "How many orders are there?"), v.require("correct", "1")); err != nil {
-			return err
-		}
+		v.require("question", "How many orders are there?")
+		v.require("correct", "1")
 	}
 	if l.Correct > len(l.Answers) {
-		return v.child("correct").refuse(fmt.Sprintf("there is no answer %d", l.Correct), "Count the answers from 1.")
+		v.child("correct").refuse(fmt.Sprintf("there is no answer %d", l.Correct), "Count the answers from 1.")
 	}
-	if code := v.child("code"); v.Has("code") {
-		if err := cmp.Or(code.require("wrong", "send(order, newKey())"), code.require("right", "send(order, key)")); err != nil {
-			return err
-		}
+	if code := v.child("code"); v.has("code") {
+		code.require("wrong", "send(order, newKey())")
+		code.require("right", "send(order, key)")
 	}
-	if !v.Has("task") {
-		return nil
+	if v.has("task") {
+		l.Task = readTask(v.child("task"), s.laneNames())
 	}
-	l.Task = &Task{}
-	return l.Task.read(v.child("task"), s.laneNames())
 }
 
-func (s *Scenario) readLaneNotes(v value) error {
-	if err := v.checkKeys(s.laneNames()); err != nil {
-		return err
-	}
-	s.Lesson.Lanes = map[string]report.LaneNote{}
+func readLaneNotes(v value, lanes []string) map[string]report.LaneNote {
+	v.checkKeys(lanes)
+	notes := map[string]report.LaneNote{}
 	for _, name := range v.keys() {
 		var note report.LaneNote
-		if err := decode(v.child(name), &note); err != nil {
-			return err
-		}
-		s.Lesson.Lanes[name] = note
+		decode(v.child(name), &note)
+		notes[name] = note
 	}
-	return nil
+	return notes
 }
 
-// line reads text of at most so many characters, and joins its lines.
-func line(most int) reader {
-	return func(v value, into reflect.Value) error {
-		if v.Text = strings.Join(strings.Fields(v.Text), " "); utf8.RuneCountInString(v.Text) > most {
-			return v.refuse(fmt.Sprintf("longer than %d characters", most), "Move the rest to the story.")
-		}
-		return readText(v, into)
-	}
-}
-
-func readAnswers(v value, into reflect.Value) error {
-	items, err := v.list("[One order, Two orders]")
-	if err != nil {
-		return err
-	}
+func readAnswers(v value) (answers []string) {
+	const example = "[One order, Two orders]"
+	items := v.list(example)
 	if len(items) < 2 || len(items) > maxAnswers {
-		return v.refuse(fmt.Sprintf("a question takes 2 to %d answers", maxAnswers), v.example("[One order, Two orders]"))
+		v.refuse(fmt.Sprintf("a question takes 2 to %d answers", maxAnswers), v.example(example))
 	}
-	into.Set(reflect.ValueOf(make([]string, len(items))))
-	for i, item := range items {
-		if err := line(maxPhrase)(item, into.Index(i)); err != nil {
-			return err
+	for _, item := range items {
+		answer := item.oneLine(maxPhrase)
+		if answer == "" {
+			item.refuse("the answer is empty", "Write it, or remove it.")
 		}
-		if into.Index(i).IsZero() {
-			return item.refuse("the answer is empty", "Write it, or remove it.")
-		}
+		answers = append(answers, answer)
 	}
-	return nil
+	return answers
 }
 
-func readCode(v value, into reflect.Value) error {
-	if v.Text = strings.TrimRight(v.Text, "\n"); strings.Count(v.Text, "\n") >= maxCodeLines {
-		return v.refuse(fmt.Sprintf("longer than %d lines", maxCodeLines), "Keep the lines that show the point.")
+func readCode(v value) string {
+	if v.text = strings.TrimRight(v.text, "\n"); strings.Count(v.text, "\n") >= maxCodeLines {
+		v.refuse(fmt.Sprintf("longer than %d lines", maxCodeLines), "Keep the lines that show the point.")
 	}
-	return readText(v, into)
+	return v.plainText()
 }
 
 // dropLessonOfRemoved takes out what the lesson says of lanes that are gone, and a task about one.
 func (d draft) dropLessonOfRemoved(lanesBefore []string) error {
 	lanes, lesson := d.laneNames(), d.value().child("lesson")
 	gone := func(name string) bool { return slices.Contains(lanesBefore, name) && !slices.Contains(lanes, name) }
-	if gone(lesson.child("task").child("lane").Text) {
+	if gone(lesson.child("task").child("lane").text) {
 		if err := d.remove("lesson.task"); err != nil {
 			return err
 		}

@@ -9,10 +9,10 @@ const (
 	maxLiveWarm    = 500
 )
 
-func (s *Scenario) checkLive(root value) error {
+func (s *Scenario) checkLive(root value) {
 	const orRun = ", or play it with `retrylab run`."
 	if intents := s.Load.Intents() * len(s.Lanes); intents > maxLiveIntents {
-		return root.child("load").refuse(fmt.Sprintf("a round of %d intents is more than the lab's %d", intents, maxLiveIntents),
+		root.child("load").refuse(fmt.Sprintf("a round of %d intents is more than the lab's %d", intents, maxLiveIntents),
 			"Lower the rate or the duration"+orRun)
 	}
 	warm := 0
@@ -22,8 +22,7 @@ func (s *Scenario) checkLive(root value) error {
 		}
 	}
 	if warm > maxLiveWarm {
-		return root.child("lanes").refuse(fmt.Sprintf("%d warm connections in all are more than the lab's %d", warm, maxLiveWarm),
+		root.child("lanes").refuse(fmt.Sprintf("%d warm connections in all are more than the lab's %d", warm, maxLiveWarm),
 			"Lower pool.warm"+orRun)
 	}
-	return nil
 }

@@ -1,9 +1,7 @@
 package scenario
 
 import (
-	"cmp"
 	"fmt"
-	"reflect"
 	"strconv"
 	"time"
 )
@@ -12,24 +10,24 @@ import (
 // If the new load breaks a limit it returns an *Error and changes nothing.
 func (s *Scenario) Override(rate float64, duration time.Duration) error {
 	load := s.Load
-	flag := func(key, text string, into reflect.Value) error {
-		return readerOf(reflect.TypeFor[Load](), key)(valueOf(scalar(text), place{path: "--" + key}), into)
+	flags := valueOf(null(), place{})
+	flag := func(key, text string) any {
+		return readKey("Load."+key, flags.inner(scalar(text), place{path: "--" + key}), nil)
 	}
-	var errs []error
 	if rate != 0 {
-		errs = append(errs, flag("rate", strconv.FormatFloat(rate, 'g', -1, 64), reflect.ValueOf(&load.Rate).Elem()))
+		load.Rate = flag("rate", strconv.FormatFloat(rate, 'g', -1, 64)).(float64)
 	}
 	if duration != 0 {
-		errs = append(errs, flag("duration", duration.String(), reflect.ValueOf(&load.Duration).Elem()))
+		load.Duration = flag("duration", duration.String()).(time.Duration)
 	}
-	errs = append(errs, load.checkTotals(place{path: "load"}, len(s.Lanes)))
+	flags.fail(load.checkTotals(place{path: "load"}, len(s.Lanes)))
 	for _, l := range s.Lanes {
 		for _, f := range l.Settings.Faults {
-			errs = append(errs, load.checkIntent(place{path: fmt.Sprintf("the %s fault of lane %s", f.Kind, l.Name)}, f.Intent))
+			flags.fail(load.checkIntent(place{path: fmt.Sprintf("the %s fault of lane %s", f.Kind, l.Name)}, f.Intent))
 		}
 	}
-	if err := cmp.Or(errs...); err != nil {
-		return err
+	if flags.err != nil {
+		return flags.err
 	}
 	s.Load = load
 	if s.Spotlight > load.Intents() {
@@ -41,10 +39,10 @@ func (s *Scenario) Override(rate float64, duration time.Duration) error {
 func (l Load) checkTotals(at place, lanes int) error {
 	switch {
 	case l.Rate*float64(lanes) > MaxRate:
-		return at.refuse(fmt.Sprintf("a rate of %g in %d lanes is more than %d intents a second", l.Rate, lanes, MaxRate),
+		return at.error(fmt.Sprintf("a rate of %g in %d lanes is more than %d intents a second", l.Rate, lanes, MaxRate),
 			fmt.Sprintf("Lower the rate to %d or less.", MaxRate/lanes))
 	case l.Intents() > MaxIntents/lanes:
-		return at.refuse(fmt.Sprintf("%d intents a lane make more than %d in a round", l.Intents(), MaxIntents),
+		return at.error(fmt.Sprintf("%d intents a lane make more than %d in a round", l.Intents(), MaxIntents),
 			"Lower the rate or the duration.")
 	}
 	return nil
@@ -54,6 +52,6 @@ func (l Load) checkIntent(at place, intent int) error {
 	if intent <= l.Intents() {
 		return nil
 	}
-	return at.refuse(fmt.Sprintf("intent %d never comes: the load ends with intent %d", intent, l.Intents()),
+	return at.error(fmt.Sprintf("intent %d never comes: the load ends with intent %d", intent, l.Intents()),
 		"Name an earlier intent, or raise the rate or the duration.")
 }

@@ -26,12 +26,12 @@ func open(nameOrPath string, opts Options) (*Scenario, error) {
 		return Parse(nameOrPath, source, opts)
 	}
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, inFile(nameOrPath, place{}.refuse("no such lesson or file", suggest.OneOf(nameOf(nameOrPath), scenarios.Names())))
+		return nil, inFile(nameOrPath, place{}.error("no such lesson or file", suggest.OneOf(nameOf(nameOrPath), scenarios.Names())))
 	}
 	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
 		err = pathError.Err
 	}
-	return nil, inFile(nameOrPath, place{}.refuse("cannot be read: "+err.Error(), "Name a YAML file or a lesson."))
+	return nil, inFile(nameOrPath, place{}.error("cannot be read: "+err.Error(), "Name a YAML file or a lesson."))
 }
 
 // readFile reads one byte past the limit, so that Parse can tell that it was passed.

@@ -2,16 +2,9 @@ package scenario
 
 import (
 	"bytes"
-	"cmp"
-	"fmt"
 	"path/filepath"
-	"reflect"
 	"regexp"
-	"strconv"
 	"strings"
-	"unicode"
-
-	"go.yaml.in/yaml/v4"
 
 	"github.com/retrylab/retrylab/internal/scenario/rule"
 )
@@ -40,76 +33,42 @@ type Options struct {
 func Parse(file string, source []byte, opts Options) (*Scenario, error) {
 	s := &Scenario{Name: nameOf(file), Seed: 1, Load: Load{Arrivals: Even}, Source: bytes.Clone(source)}
 	_, tree, err := parseYAML(source)
-	if err == nil {
-		err = s.read(tree, opts)
-	}
 	if err != nil {
 		return nil, inFile(file, err)
+	}
+	root := valueOf(tree, place{line: tree.Line})
+	if s.read(root, opts); root.err != nil {
+		return nil, inFile(file, root.err)
 	}
 	return s, nil
 }
 
-func (s *Scenario) read(tree *yaml.Node, opts Options) error {
-	if isNull(tree) {
-		return place{line: 1}.refuse("the file is empty: it needs load and lanes",
-			"Start from a lesson: `retrylab scenarios lost-response` prints one.")
+func (s *Scenario) read(root value, opts Options) {
+	if isNull(root.node) {
+		root.fail(place{line: 1}.error("the file is empty: it needs load and lanes",
+			"Start from a lesson: `retrylab scenarios lost-response` prints one."))
 	}
-	root := valueOf(tree, place{line: tree.Line})
 	for _, key := range root.keys() {
 		if strings.HasPrefix(key, "x-") { // a place to define anchors
-			deleteKey(tree, key)
+			deleteKey(root.node, key)
 		}
 	}
-	s.HasName = root.Has("name")
-	load := root.child("load")
-	if err := cmp.Or(
-		decode(root, s, "faults", "defaults", "lanes", "expect", "lesson"),
-		root.require("load", loadExample), load.require("rate", "50"), load.require("duration", "2s"),
-	); err != nil {
-		return err
+	s.HasName = root.has("name")
+	decode(root, s, "faults", "defaults", "lanes", "expect", "lesson")
+	load := root.require("load", loadExample)
+	load.require("rate", "50")
+	load.require("duration", "2s")
+	s.readLanes(root, opts)
+	if root.err != nil { // the rest needs a lane
+		return
 	}
-	if err := s.readLanes(root, opts); err != nil {
-		return err
+	root.fail(s.Load.checkTotals(load.place, len(s.Lanes)))
+	root.fail(s.Load.checkIntent(root.child("spotlight").place, s.Spotlight))
+	s.Expect = readRules(root.child("expect"), func(text string) (rule.Rule, error) { return rule.ForRound(text, s.laneNames()) })
+	s.readLesson(root.child("lesson"))
+	if opts.Live {
+		s.checkLive(root)
 	}
-	var err error
-	s.Expect, err = readRules(root.child("expect"), func(text string) (rule.Rule, error) { return rule.ForRound(text, s.laneNames()) })
-	err = cmp.Or(s.Load.checkTotals(load.place, len(s.Lanes)), s.Load.checkIntent(root.child("spotlight").place, s.Spotlight), err,
-		s.readLesson(root.child("lesson")))
-	if err == nil && opts.Live {
-		return s.checkLive(root)
-	}
-	return err
-}
-
-func readSeed(v value, into reflect.Value) error {
-	seed, err := strconv.ParseUint(v.Text, 10, 64)
-	if err != nil {
-		return v.isNot("a whole number from 0 to 2^64 - 1", "1")
-	}
-	into.SetUint(seed)
-	return nil
-}
-
-func name(most int) reader {
-	return func(v value, into reflect.Value) error {
-		if v.Text == "" || len(v.Text) > most || notInName.MatchString(v.Text) {
-			return v.isNot(fmt.Sprintf("a name of 1 to %d lower-case letters, digits and hyphens", most), "same-key")
-		}
-		into.SetString(v.Text)
-		return nil
-	}
-}
-
-// readText refuses the control characters that YAML's escapes can spell, since text goes to terminals.
-func readText(v value, into reflect.Value) error {
-	if v.isMap() || v.isList() {
-		return v.refuse(v.describe()+" is not text", "Put the text in 'single quotes'.")
-	}
-	if strings.ContainsFunc(v.Text, func(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' }) {
-		return v.refuse("the text holds a control character", "Remove it.")
-	}
-	into.SetString(v.Text)
-	return nil
 }
 
 func nameOf(file string) string {

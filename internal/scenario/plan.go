@@ -1,30 +1,15 @@
 package scenario
 
-import (
-	"fmt"
-	"reflect"
-
-	"github.com/retrylab/retrylab/internal/report"
-)
+import "github.com/retrylab/retrylab/internal/report"
 
 // maxFigures is how many large figures fit across a lane.
 const maxFigures = 4
 
-func readFigures(v value, into reflect.Value) error {
-	items, err := v.list("[duplicates, orphans]")
-	if err != nil {
-		return err
+func readFigures(v value) (names []report.Name) {
+	for _, item := range atMost(v.list("[duplicates, orphans]"), maxFigures, "figures", "Keep those that show the point.") {
+		names = append(names, oneOf(item, report.Names()...))
 	}
-	if len(items) > maxFigures {
-		return items[maxFigures].refuse(fmt.Sprintf("more than %d figures", maxFigures), "Keep those that show the point.")
-	}
-	into.Set(reflect.ValueOf(make([]report.Name, len(items))))
-	for i, item := range items {
-		if err := oneOf(report.Names()...)(item, into.Index(i)); err != nil {
-			return err
-		}
-	}
-	return nil
+	return names
 }
 
 // Plan is the scenario as plain data for a page.

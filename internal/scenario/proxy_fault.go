@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -19,19 +20,19 @@ func ParseProxyFault(text string) (lane.Fault, error) {
 	}
 	v := valueOf(tree, place{})
 	if !v.isMap() {
-		return lane.Fault{}, place{path: "--fault"}.refuse(v.describe()+" is not a map", "Write, for example, --fault "+example+".")
+		return lane.Fault{}, place{path: "--fault"}.error(v.describe()+" is not a map", "Write, for example, --fault "+example+".")
 	}
-	f, err := readProxyFault(v)
-	if e, refused := err.(*Error); refused { //nolint:errorlint // no reader wraps it
+	f := readProxyFault(v)
+	if e, refused := errors.AsType[*Error](v.err); refused {
 		e.File, e.Line = "--fault", 0
 	}
-	return f, err
+	return f, v.err
 }
 
-func readProxyFault(v value) (lane.Fault, error) {
+func readProxyFault(v value) lane.Fault {
 	for _, key := range []string{"at", "first", "intent"} {
-		if v.Has(key) {
-			return lane.Fault{}, v.child(key).refuse("only a scenario's fault has this key", "Remove it, and choose the requests with --match and probability.")
+		if v.has(key) {
+			v.child(key).refuse("only a scenario's fault has this key", "Remove it, and choose the requests with --match and probability.")
 		}
 	}
 	var onRequests []fault.Kind
@@ -41,8 +42,8 @@ func readProxyFault(v value) (lane.Fault, error) {
 			onRequests = append(onRequests, d.Kind)
 		}
 	}
-	if kind := fault.Kind(v.child("kind").Text); kind.Descriptor().Kind != "" && !slices.Contains(onRequests, kind) {
-		return lane.Fault{}, v.child("kind").refuse(fmt.Sprintf("%s does not act on a request, so a proxy cannot cause it", kind), fmt.Sprintf("Use one of %v.", onRequests))
+	if kind := fault.Kind(v.child("kind").text); kind.Descriptor().Kind != "" && !slices.Contains(onRequests, kind) {
+		v.child("kind").refuse(fmt.Sprintf("%s does not act on a request, so a proxy cannot cause it", kind), fmt.Sprintf("Use one of %v.", onRequests))
 	}
 	v.node.Content = append(v.node.Content, scalar("at"), scalar(string(shop.Orders))) // the reader needs a place, and the proxy has only one
 	return readFault(v)

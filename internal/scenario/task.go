@@ -3,7 +3,6 @@ package scenario
 import (
 	"cmp"
 	"fmt"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -50,93 +49,81 @@ type Goal struct {
 	Rule  rule.Rule
 }
 
-func (t *Task) read(v value, lanes []string) error {
-	if err := cmp.Or(
-		decode(v, t, "lane", "controls", "goals"), v.require("lane", lanes[0]), v.require("text", "Stop the duplicates."),
-		oneOf(lanes...)(v.child("lane"), reflect.ValueOf(&t.Lane).Elem()),
-	); err != nil {
-		return err
-	}
-	const example = "[{label: Attempts, setting: client.attempts, options: {1: One, 3: Three}, cure: 3}]"
-	controls := v.child("controls")
-	items, err := controls.list(example)
-	if err != nil {
-		return err
-	}
-	if len(items) == 0 || len(items) > maxControls {
-		return controls.refuse(fmt.Sprintf("a task takes 1 to %d controls", maxControls), controls.example(example))
-	}
-	t.Controls = make([]Control, len(items))
-	for i, item := range items {
-		if err := t.Controls[i].read(item); err != nil {
-			return err
-		}
-	}
-	return t.readGoals(v.child("goals"))
+func readTask(v value, lanes []string) *Task {
+	t := &Task{}
+	decode(v, t, "lane", "controls", "goals")
+	v.require("lane", lanes[0])
+	v.require("text", "Stop the duplicates.")
+	t.Lane = oneOf(v.child("lane"), lanes...)
+	t.Controls, t.Goals = readControls(v.child("controls")), readGoals(v.child("goals"))
+	return t
 }
 
-func (c *Control) read(v value) error {
-	if err := cmp.Or(decode(v, c, "options", "cure"), v.require("label", "Attempts"), v.require("setting", "client.attempts")); err != nil {
-		return err
+func readControls(v value) (controls []Control) {
+	const example = "[{label: Attempts, setting: client.attempts, options: {1: One, 3: Three}, cure: 3}]"
+	items := v.list(example)
+	if len(items) == 0 || len(items) > maxControls {
+		v.refuse(fmt.Sprintf("a task takes 1 to %d controls", maxControls), v.example(example))
+		return nil
 	}
+	for _, item := range items {
+		controls = append(controls, readControl(item))
+	}
+	return controls
+}
+
+func readControl(v value) (c Control) {
+	decode(v, &c, "options", "cure")
+	v.require("label", "Attempts")
+	setting := v.require("setting", "client.attempts")
 	// Two of a path's steps go to the lane.
 	if !validPath.MatchString(lanePath(0)+"."+c.Setting) || strings.Contains(c.Setting, "[") {
-		return v.child("setting").isNot("a setting of a lane", "client.attempts")
+		setting.refuseAsNot("a setting of a lane", "client.attempts")
+		return c
 	}
 	options := v.child("options")
 	values := options.keys()
 	if len(values) < 2 || len(values) > maxOptions {
-		return options.refuse(fmt.Sprintf("a control takes a map of 2 to %d values, each with its words", maxOptions), options.example("{1: One, 3: Three}"))
+		options.refuse(fmt.Sprintf("a control takes a map of 2 to %d values, each with its words", maxOptions), options.example("{1: One, 3: Three}"))
+		return c
 	}
 	for _, text := range values {
-		option, at := Option{Value: text}, options.child(text)
-		if err := cmp.Or(line(maxPhrase)(at, reflect.ValueOf(&option.Label).Elem()), checkSetting(c.Setting, text, at.place)); err != nil {
-			return err
-		}
-		option.Label = cmp.Or(option.Label, text)
-		c.Options = append(c.Options, option)
+		label := options.child(text)
+		c.Options = append(c.Options, Option{Value: text, Label: cmp.Or(label.oneLine(maxPhrase), text)})
+		checkSetting(c.Setting, text, label)
 	}
-	if !v.Has("cure") {
-		return nil
+	if v.has("cure") {
+		c.Cure = slices.Index(values, oneOf(v.child("cure"), values...))
 	}
-	var cure string
-	err := oneOf(values...)(v.child("cure"), reflect.ValueOf(&cure).Elem())
-	c.Cure = slices.Index(values, cure)
-	return err
+	return c
 }
 
-// checkSetting reads text as if a lane had it at that path. A conflict with another setting shows
-// only when the task is checked.
-func checkSetting(setting, text string, at place) error {
+// checkSetting reads text as if a lane had it at that path, on the line of at. A conflict with
+// another setting shows only when the task is checked.
+func checkSetting(setting, text string, at value) {
 	_, n, err := parseYAML([]byte(text))
 	if err != nil {
-		return at.refuse("not a YAML value", "Write it as it would stand in a lane, in 'single quotes'.")
+		at.refuse("not a YAML value", "Write it as it would stand in a lane, in 'single quotes'.")
+		return
 	}
 	for _, key := range slices.Backward(strings.Split(setting, ".")) {
 		n = &yaml.Node{Kind: yaml.MappingNode, Content: []*yaml.Node{scalar(key), n}}
 	}
 	walk(n, func(n *yaml.Node) { n.Line = at.line })
-	return decode(valueOf(n, place{line: at.line}), new(lane.Defaults()))
+	decode(at.inner(n, place{line: at.line}), new(lane.Defaults()))
 }
 
-func (t *Task) readGoals(v value) error {
+func readGoals(v value) (goals []Goal) {
 	labels := v.keys()
 	if len(labels) == 0 || len(labels) > maxGoals {
-		return v.refuse(fmt.Sprintf("a task takes a map of 1 to %d goals, each with its rule", maxGoals), v.example("{No duplicates: duplicates == 0}"))
+		v.refuse(fmt.Sprintf("a task takes a map of 1 to %d goals, each with its rule", maxGoals), v.example("{No duplicates: duplicates == 0}"))
+		return nil
 	}
 	for _, label := range labels {
 		at := v.child(label)
-		var goal Goal
-		err := line(maxPhrase)(at.inner(scalar(label), at.place), reflect.ValueOf(&goal.Label).Elem())
-		if err == nil {
-			goal.Rule, err = readRule(at, rule.ForLane)
-		}
-		if err != nil {
-			return err
-		}
-		t.Goals = append(t.Goals, goal)
+		goals = append(goals, Goal{Label: at.inner(scalar(label), at.place).oneLine(maxPhrase), Rule: readRule(at, rule.ForLane)})
 	}
-	return nil
+	return goals
 }
 
 // Cure is the choices of the lesson's own solution.
@@ -152,12 +139,12 @@ func (t *Task) Cure() (choices []int) {
 func (s *Scenario) TaskSource(choices []int) ([]byte, error) {
 	t := s.Lesson.Task
 	if len(choices) != len(t.Controls) {
-		return nil, place{}.refuse(fmt.Sprintf("the task has %d controls", len(t.Controls)), "Choose one option of each.")
+		return nil, place{}.error(fmt.Sprintf("the task has %d controls", len(t.Controls)), "Choose one option of each.")
 	}
 	changes := []Change{Remove("lesson"), Remove("expect"), Remove("story"), Set("name", s.Name), keepOnlyLane(t.Lane), Set("lanes[0].name", TaskLane)}
 	for i, c := range t.Controls {
 		if choices[i] < 0 || choices[i] >= len(c.Options) {
-			return nil, place{}.refuse(c.Label+" has no such option", "Choose one from the list.")
+			return nil, place{}.error(c.Label+" has no such option", "Choose one from the list.")
 		}
 		changes = append(changes, Set("lanes[0]."+c.Setting, c.Options[choices[i]].Value))
 	}

@@ -1,185 +1,181 @@
 package scenario
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
 	"math"
 	"net/url"
-	"reflect"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/retrylab/retrylab/internal/lane"
 	"github.com/retrylab/retrylab/internal/scenario/suggest"
 	"github.com/retrylab/retrylab/internal/server/loopback"
 )
 
-func readSwitch(v value, into reflect.Value) error {
-	text := strings.ToLower(v.Text)
+func (v value) boolean() bool {
+	text := strings.ToLower(v.text)
 	if text != "true" && text != "false" {
-		return v.isNot("true or false", "true")
+		v.refuseAsNot("true or false", "true")
 	}
-	into.SetBool(text == "true")
-	return nil
+	return text == "true"
 }
 
-func whole(least, most int64, example string) reader {
-	return func(v value, into reflect.Value) error {
-		n, err := strconv.ParseInt(v.Text, 10, 64)
-		if err != nil || n < least || n > most {
-			return v.isNot(fmt.Sprintf("a whole number from %d to %d", least, most), example)
-		}
-		into.SetInt(n)
-		return nil
+func (v value) whole(least, most int, example string) int {
+	n, err := strconv.Atoi(v.text)
+	if err != nil || n < least || n > most {
+		v.refuseAsNot(fmt.Sprintf("a whole number from %d to %d", least, most), example)
 	}
+	return n
 }
 
-func number(least, most float64, example string) reader {
-	return func(v value, into reflect.Value) error {
-		n, err := strconv.ParseFloat(v.Text, 64)
-		if err != nil || math.IsNaN(n) || n < least || n > most {
-			return v.isNot(fmt.Sprintf("a number from %g to %g", least, most), example)
-		}
-		into.SetFloat(n)
-		return nil
+func (v value) wholeOrUnlimited(least, most int, example string) lane.Count {
+	if v.word = "unlimited"; v.text == v.word {
+		return lane.Unlimited
 	}
+	return lane.Count(v.whole(least, most, example))
 }
 
-func duration(least time.Duration, example string) reader {
-	return func(v value, into reflect.Value) error {
-		d, err := time.ParseDuration(v.Text)
-		if err != nil {
-			return v.isNot("a duration with a unit (ms, s, m or h)", example)
-		}
-		if d < least || d > MaxRound {
-			return v.isNot(fmt.Sprintf("a duration from %s to %gh", least, MaxRound.Hours()), example)
-		}
-		into.SetInt(int64(d))
-		return nil
+func (v value) number(least, most float64, example string) float64 {
+	n, err := strconv.ParseFloat(v.text, 64)
+	if err != nil || math.IsNaN(n) || n < least || n > most {
+		v.refuseAsNot(fmt.Sprintf("a number from %g to %g", least, most), example)
 	}
+	return n
 }
 
-func oneOf[T ~string](words ...T) reader {
-	return func(v value, into reflect.Value) error {
-		if slices.Contains(words, T(v.Text)) {
-			into.SetString(v.Text)
-			return nil
-		}
+func (v value) duration(least time.Duration, example string) time.Duration {
+	d, err := time.ParseDuration(v.text)
+	if err != nil {
+		v.refuseAsNot("a duration with a unit (ms, s, m or h)", example)
+	} else if d < least || d > MaxRound {
+		v.refuseAsNot(fmt.Sprintf("a duration from %s to %gh", least, MaxRound.Hours()), example)
+	}
+	return d
+}
+
+func (v value) durationOrNone(least time.Duration, example string) time.Duration {
+	if v.word = "none"; v.text == v.word {
+		return 0
+	}
+	return v.duration(least, example)
+}
+
+func (v value) name(most int) string {
+	if v.text == "" || len(v.text) > most || notInName.MatchString(v.text) {
+		v.refuseAsNot(fmt.Sprintf("a name of 1 to %d lower-case letters, digits and hyphens", most), "same-key")
+	}
+	return v.text
+}
+
+// plainText refuses the control characters that YAML's escapes can spell, since text goes to terminals.
+func (v value) plainText() string {
+	if v.isMap() || v.isList() {
+		v.refuse(v.describe()+" is not text", "Put the text in 'single quotes'.")
+	}
+	if strings.ContainsFunc(v.text, func(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' }) {
+		v.refuse("the text holds a control character", "Remove it.")
+	}
+	return v.text
+}
+
+// oneLine reads text of at most so many characters, and joins its lines.
+func (v value) oneLine(most int) string {
+	if v.text = strings.Join(strings.Fields(v.text), " "); utf8.RuneCountInString(v.text) > most {
+		v.refuse(fmt.Sprintf("longer than %d characters", most), "Move the rest to the story.")
+	}
+	return v.plainText()
+}
+
+func oneOf[T ~string](v value, words ...T) T {
+	if !slices.Contains(words, T(v.text)) {
 		names := make([]string, len(words))
 		for i, word := range words {
 			names[i] = string(word)
 		}
-		return v.refuse(v.describe()+" is not a known value", suggest.OneOf(v.Text, names))
+		v.refuse(v.describe()+" is not a known value", suggest.OneOf(v.text, names))
 	}
-}
-
-// orWord lets a word, such as none, stand for a number that read would refuse.
-func orWord(word string, meaning int64, read reader) reader {
-	return func(v value, into reflect.Value) error {
-		if v.Text == word {
-			into.SetInt(meaning)
-			return nil
-		}
-		err := read(v, into)
-		if e, ok := errors.AsType[*Error](err); ok {
-			e.Remedy = fmt.Sprintf("%s or `%s: %s`.", strings.TrimSuffix(e.Remedy, "."), v.name(), word)
-		}
-		return err
-	}
-}
-
-func thousandths(read reader) reader {
-	return func(v value, into reflect.Value) error {
-		err := read(v, into)
-		if n := into.Float(); err == nil && math.Round(n*1000)/1000 != n {
-			return v.isNot("a multiple of 0.001", "0.125")
-		}
-		return err
-	}
-}
-
-func wholeSeconds(read reader) reader {
-	return func(v value, into reflect.Value) error {
-		err := read(v, into)
-		if err == nil && time.Duration(into.Int())%time.Second != 0 {
-			return v.isNot("a whole number of seconds, as the header must be", "2s")
-		}
-		return err
-	}
+	return T(v.text)
 }
 
 // optional reads a block that is off until it is given, starts from fresh, and is cleared by none.
-func optional[T any](fresh T) reader {
-	return func(v value, into reflect.Value) error {
-		switch {
-		case v.Text == "none":
-			into.SetZero()
-			return nil
-		case !v.isMap():
-			return v.refuse(v.describe()+" is neither a map nor none",
-				fmt.Sprintf("Write `%[1]s: {}` for the defaults, or `%[1]s: none`.", v.name()))
-		case into.IsNil():
-			into.Set(reflect.ValueOf(new(fresh)))
-		}
-		return readFields(v, into.Elem(), nil)
+func optional[T any](v value, inherited *T, fresh T) *T {
+	if v.text == "none" {
+		return nil
 	}
+	if !v.isMap() {
+		v.refuse(v.describe()+" is neither a map nor none", fmt.Sprintf("Write `%[1]s: {}` for the defaults, or `%[1]s: none`.", v.lastKey()))
+	}
+	block := cmp.Or(inherited, &fresh)
+	decode(v, block)
+	return block
 }
 
-func readHedge(v value, into reflect.Value) error {
-	if !v.isMap() && v.Text != "none" {
-		return v.isNot("a map or none", "{after: 300ms}")
+func readHedge(v value, inherited *lane.Hedge) *lane.Hedge {
+	if !v.isMap() && v.text != "none" {
+		v.refuseAsNot("a map or none", "{after: 300ms}")
 	}
-	if err := optional(lane.Hedge{})(v, into); err != nil || into.IsNil() || !into.Elem().IsZero() {
-		return err
+	hedge := optional(v, inherited, lane.Hedge{})
+	if hedge != nil && hedge.After == 0 {
+		v.require("after", "300ms")
 	}
-	return v.require("after", "300ms")
+	return hedge
 }
 
-func readRetryOn(v value, into reflect.Value) error {
+func readSeed(v value) uint64 {
+	seed, err := strconv.ParseUint(v.text, 10, 64)
+	if err != nil {
+		v.refuseAsNot("a whole number from 0 to 2^64 - 1", "1")
+	}
+	return seed
+}
+
+func readRefill(v value) float64 {
+	n := v.number(0, 100, "0.1")
+	if math.Round(n*1000)/1000 != n {
+		v.refuseAsNot("a multiple of 0.001", "0.125")
+	}
+	return n
+}
+
+func readRetryOn(v value) (failures lane.RetryOn) {
 	const example = "[unsent, timeout, 503]"
 	items := []value{v}
 	if v.isList() {
-		items, _ = v.list(example)
+		items = v.list(example)
 	}
 	if len(items) == 0 {
-		return v.refuse("the list is empty", "Name a failure, or write `attempts: 1` for no retries.")
+		v.refuse("the list is empty", "Name a failure, or write `attempts: 1` for no retries.")
 	}
-	var failures lane.RetryOn
 	for _, item := range items {
-		var failure lane.Failure
-		if status, err := strconv.Atoi(item.Text); err == nil {
-			if status < 400 || status > 599 {
-				return item.isNot("a status from 400 to 599", example)
-			}
-			failure = lane.Failure(strconv.Itoa(status))
-		} else {
-			read := oneOf(lane.Transient, lane.Everything, lane.Unsent, lane.TimedOut, lane.WasReset)
-			if err := read(item, reflect.ValueOf(&failure).Elem()); err != nil {
-				return err
-			}
+		status, notNumber := strconv.Atoi(item.text)
+		failure := lane.Failure(strconv.Itoa(status))
+		if notNumber != nil {
+			failure = oneOf(item, lane.Transient, lane.Everything, lane.Unsent, lane.TimedOut, lane.WasReset)
+		} else if status < 400 || status > 599 {
+			item.refuseAsNot("a status from 400 to 599", example)
 		}
 		if !slices.Contains(failures, failure) {
 			failures = append(failures, failure)
 		}
 	}
-	into.Set(reflect.ValueOf(failures))
-	return nil
+	return failures
 }
 
-func readVia(v value, into reflect.Value) error {
-	if v.Text == "none" {
-		into.SetZero()
-		return nil
+func readVia(v value) string {
+	if v.text == "none" {
+		return ""
 	}
 	// Comparing with the URL built again from its host rules out a user, a path, a query and a fragment.
-	u, err := url.Parse(v.Text)
-	if err != nil || strings.TrimSuffix(v.Text, "/") != "http://"+u.Host || !loopback.Is(u.Hostname()) || !validPort(u.Port()) {
-		return v.isNot("a plain http URL on loopback, without a path", "http://127.0.0.1:8080")
+	via := strings.TrimSuffix(v.text, "/")
+	if u, err := url.Parse(v.text); err != nil || via != "http://"+u.Host || !loopback.Is(u.Hostname()) || !validPort(u.Port()) {
+		v.refuseAsNot("a plain http URL on loopback, without a path", "http://127.0.0.1:8080")
 	}
-	into.SetString("http://" + u.Host)
-	return nil
+	return via
 }
 
 // validPort accepts none, which means 80.

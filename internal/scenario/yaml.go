@@ -30,7 +30,7 @@ var newerDirective = regexp.MustCompile(`(?m)^\x{feff}?%YAML 1\.2`)
 // parseYAML returns the one document of source as it is written, and its value, expanded.
 func parseYAML(source []byte) (document, root *yaml.Node, err error) {
 	if len(source) > MaxBytes {
-		return nil, nil, place{line: 1}.refuse(fmt.Sprintf("the file is larger than %d KiB", MaxBytes>>10), "Shorten it.")
+		return nil, nil, place{line: 1}.error(fmt.Sprintf("the file is larger than %d KiB", MaxBytes>>10), "Shorten it.")
 	}
 	// The library takes CRLF after a comment for two lines.
 	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(source))
@@ -55,7 +55,7 @@ func parseYAML(source []byte) (document, root *yaml.Node, err error) {
 		case isNull(document.Content[0]):
 			document = &next
 		default:
-			return nil, nil, place{line: next.Content[0].Line}.refuse("a second YAML document begins here", "Keep one document in a file: remove the --- above.")
+			return nil, nil, place{line: next.Content[0].Line}.error("a second YAML document begins here", "Keep one document in a file: remove the --- above.")
 		}
 	}
 }
@@ -66,15 +66,15 @@ func checkCharacters(text string) error {
 	for i, r := range text {
 		switch {
 		case r == 0 || r == utf8.RuneError && !strings.HasPrefix(text[i:], string(utf8.RuneError)):
-			return at.refuse("the file is not UTF-8 text", "Save it as UTF-8.")
+			return at.error("the file is not UTF-8 text", "Save it as UTF-8.")
 		case r == '\n':
 			at.line++
 		case unicode.IsControl(r) && r != '\t':
-			return at.refuse(fmt.Sprintf("the control character %U is not allowed", r), "Remove it.")
+			return at.error(fmt.Sprintf("the control character %U is not allowed", r), "Remove it.")
 		}
 		if strings.ContainsRune("\n[]{},:-?&*!#\"'", r) {
 			if marks++; marks > maxMarks {
-				return at.refuse(fmt.Sprintf("more than %d lines and punctuation marks", maxMarks), "Shorten the file.")
+				return at.error(fmt.Sprintf("more than %d lines and punctuation marks", maxMarks), "Shorten the file.")
 			}
 		}
 	}
@@ -96,7 +96,7 @@ func syntaxError(text string, err error) error {
 	}
 	switch text := lines[at.line-1]; {
 	case strings.HasPrefix(bad.Message, "unknown anchor"):
-		return place{line: line}.refuse(message, "Define the anchor, with &, above its first use.")
+		return place{line: line}.error(message, "Define the anchor, with &, above its first use.")
 	case strings.Contains(text, "\u00a0"):
 		remedy = "This line holds a no-break space, as text pasted from a web page may: type a plain space instead."
 	case strings.HasPrefix(strings.TrimLeft(text, " "), "\t"):
@@ -104,7 +104,7 @@ func syntaxError(text string, err error) error {
 	case strings.HasPrefix(text, "```"):
 		remedy = "Remove the lines of ```, which belong to Markdown."
 	}
-	return at.refuse(message, remedy)
+	return at.error(message, remedy)
 }
 
 // expand copies a node in flow style, without comments, and with its aliases and merge keys written
@@ -112,10 +112,10 @@ func syntaxError(text string, err error) error {
 func expand(n *yaml.Node, bytesLeft *int) (*yaml.Node, error) {
 	at, n := place{line: n.Line}, cmp.Or(n.Alias, n)
 	if *bytesLeft -= valueSize + len(n.Value); *bytesLeft < 0 {
-		return nil, at.refuse("the document is too large once its aliases are written out", "Use fewer aliases, and none inside its own anchor.")
+		return nil, at.error("the document is too large once its aliases are written out", "Use fewer aliases, and none inside its own anchor.")
 	}
 	if !strings.HasPrefix(n.ShortTag(), "!!") || n.Tag == "!" {
-		return nil, at.refuse(fmt.Sprintf("%.40q is read as a YAML tag", n.Tag), quoteRemedy)
+		return nil, at.error(fmt.Sprintf("%.40q is read as a YAML tag", n.Tag), quoteRemedy)
 	}
 	out := &yaml.Node{Kind: n.Kind, Style: n.Style | yaml.FlowStyle, Tag: n.Tag, Value: n.Value, Line: n.Line}
 	for _, child := range n.Content {
@@ -145,7 +145,7 @@ func merge(m *yaml.Node) error {
 		}
 		for _, source := range sources {
 			if source.Kind != yaml.MappingNode {
-				return place{line: pair[0].Line}.refuse("<< takes a map or a list of maps", "Write, for example, <<: *common.")
+				return place{line: pair[0].Line}.error("<< takes a map or a list of maps", "Write, for example, <<: *common.")
 			}
 			inherited = append(inherited, source.Content...)
 		}
@@ -156,7 +156,7 @@ func merge(m *yaml.Node) error {
 		if key := pair[0]; !seen[key.Value] {
 			m.Content, seen[key.Value] = append(m.Content, pair...), true
 		} else if len(m.Content) < len(own) {
-			return place{line: key.Line}.refuse(fmt.Sprintf("the key %.40q is given twice", key.Value), "Give each key once.")
+			return place{line: key.Line}.error(fmt.Sprintf("the key %.40q is given twice", key.Value), "Give each key once.")
 		}
 	}
 	return nil
