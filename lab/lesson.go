@@ -8,6 +8,7 @@ import (
 
 	"github.com/retrylab/retrylab/internal/report"
 	"github.com/retrylab/retrylab/internal/scenario"
+	"github.com/retrylab/retrylab/internal/view"
 	"github.com/retrylab/retrylab/internal/view/web"
 	"github.com/retrylab/retrylab/lab/course"
 )
@@ -84,7 +85,7 @@ func (p lessonPage) BrokenRules() []report.Expectation {
 	if p.Round.Report == nil || p.Scene.Spoiled() {
 		return nil
 	}
-	return slices.DeleteFunc(web.Rules(p.Round.Report), func(e report.Expectation) bool { return e.Passed })
+	return view.BrokenRules(p.Round.Report)
 }
 
 // answerChoice is one of the answers to the question.

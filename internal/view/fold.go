@@ -37,7 +37,7 @@ func abridge(siblings []*Line) {
 		if l.isRequest() {
 			previous = signature
 		}
-		if repeat && size(l.children) > 2 {
+		if repeat && len(inOrder(l.children)) > 2 {
 			l.Notes = slices.Concat(l.Notes, []Note{{faint, "as before"}}, fanOut([]*Line{l}, 1))
 			l.children = slices.DeleteFunc(l.children, func(c *Line) bool { return !c.Row.Blamed() })
 		}
@@ -116,21 +116,16 @@ func summary(run []*Line, alike bool) *Line {
 
 // fanOut counts the calls that hidden requests led to, if they multiplied on the way.
 func fanOut(hidden []*Line, requests int) []Note {
+	arrivals := map[shop.Service]int{}
+	for _, l := range inOrder(hidden) {
+		if l.Row.Kind == trace.SpanKindServer {
+			arrivals[l.Row.Service]++
+		}
+	}
 	for _, service := range []shop.Service{shop.Payments, shop.Orders} {
-		if n := arrivals(hidden, service); n > requests {
+		if n := arrivals[service]; n > requests {
 			return []Note{{caution, fmt.Sprintf("%s calls to %s", Number(n), service)}}
 		}
 	}
 	return nil
-}
-
-func arrivals(lines []*Line, service shop.Service) int {
-	n := 0
-	for _, l := range lines {
-		if l.Row.Kind == trace.SpanKindServer && l.Row.Service == service {
-			n++
-		}
-		n += arrivals(l.children, service)
-	}
-	return n
 }

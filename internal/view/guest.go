@@ -17,8 +17,8 @@ import (
 func (t Terminal) Guest(r *report.Report, shown []traces.Shown) error {
 	s, l := &screen{color: t.Color}, r.Lanes[0]
 	s.title(r)
-	s.guestFigures(l, len(r.Spoiled) > 0)
-	if len(r.Spoiled) > 0 {
+	s.guestFigures(l, Spoiled(r))
+	if Spoiled(r) {
 		shown = nil
 	} else {
 		s.diagnoses(l)
@@ -103,7 +103,7 @@ func (s *screen) guestVerdict(r *report.Report) {
 	switch {
 	case r.Interrupted:
 		word, t, why = "INTERRUPTED", caution, "The figures cover what the guest had placed by then."
-	case len(r.Spoiled) > 0:
+	case Spoiled(r):
 		word, t, why = "SPOILED", caution, "The client was not judged. The cause is at the top."
 	case r.Passed && len(l.WrongReferences)+l.Undecided > 0:
 		word, t, why = "PASSED", good, notExactlyOnce(len(l.WrongReferences)+l.Undecided, l)+" That is not counted against the client."+tested

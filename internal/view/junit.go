@@ -28,7 +28,7 @@ func JUnit(r *report.Report, guest bool) junit.Suite {
 	case r.Interrupted:
 		round.Outcome, round.Message = junit.Errored, "The round was interrupted."
 	case Spoiled(r):
-		round.Outcome, round.Message = junit.Errored, "The machine spoiled the round. "+strings.Join(r.Spoiled, " ")
+		round.Outcome, round.Message = junit.Errored, "The machine spoiled the round. "+strings.Join(r.Spoiled, "; ")
 	case !r.Passed && !slices.ContainsFunc(cases, func(c junit.Case) bool { return c.Outcome == junit.Failed }):
 		round = junit.Case{Name: round.Name, Outcome: junit.Failed, Message: cmp.Or(warnings, "The round failed.")}
 	}

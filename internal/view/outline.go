@@ -25,51 +25,67 @@ type Line struct {
 	Folded bool
 
 	children []*Line
+	// lead is the strokes of the tree before the label, and hanging those before further lines of notes.
+	lead, hanging string
 }
 
-// Outline is the lines that a terminal would show of a trace.
-func Outline(w traces.Waterfall) []Line { return appendLines(nil, outline(w)) }
+func lineOf(row traces.Row) *Line { return &Line{Row: row, Label: labelOf(row), Notes: notesOf(row)} }
 
 // EverySpan leaves nothing of a trace out.
-func EverySpan(w traces.Waterfall) []Line {
-	lines := make([]Line, len(w.Rows))
-	for i, row := range w.Rows {
-		lines[i] = Line{Row: row, Label: labelOf(row), Notes: notesOf(row)}
+func EverySpan(w traces.Waterfall) (lines []*Line) {
+	for _, row := range w.Rows {
+		lines = append(lines, lineOf(row))
 	}
 	return lines
 }
 
-func appendLines(lines []Line, tree []*Line) []Line {
-	for _, line := range tree {
-		lines = appendLines(append(lines, *line), line.children)
-	}
-	return lines
-}
-
-// outline picks what to draw of a trace: it folds more and more, until the trace is short enough.
-func outline(w traces.Waterfall) []*Line {
-	var roots []*Line
+// Outline picks what to draw of a trace: it folds more and more, until the trace is short enough.
+func Outline(w traces.Waterfall) (lines []*Line) {
 	for _, keep := range []int{0, 6, 3, 2} {
-		roots, _ = buildTree(w.Rows, 0, w.Duration)
+		roots, _ := buildTree(w.Rows, 0, w.Duration)
 		if keep > 0 {
 			roots = fold(roots, keep)
 		} else {
 			abridge(roots)
 		}
-		if size(roots) <= comfortableRows {
+		for _, root := range roots {
+			root.drawTree("", "")
+		}
+		if lines = inOrder(roots); len(lines) <= comfortableRows {
 			break
 		}
 	}
-	return roots
+	return lines
+}
+
+// inOrder lists the lines, each followed by all those beneath it.
+func inOrder(tree []*Line) (lines []*Line) {
+	for _, l := range tree {
+		lines = append(append(lines, l), inOrder(l.children)...)
+	}
+	return lines
+}
+
+// drawTree gives l and those beneath it their strokes. below is those that run on past l.
+func (l *Line) drawTree(lead, below string) {
+	l.lead, l.hanging = lead, below
+	for i, child := range l.children {
+		if i < len(l.children)-1 {
+			child.drawTree(below+"├ ", below+"│ ")
+		} else {
+			child.drawTree(below+"└ ", below+"  ")
+			l.hanging += "│"
+		}
+	}
 }
 
 // buildTree makes lines of the leading rows at one depth, with their children, and returns the rows after them.
 func buildTree(rows []traces.Row, depth int, axis time.Duration) (lines []*Line, rest []traces.Row) {
 	for len(rows) > 0 && rows[0].Depth >= depth {
-		l := &Line{Row: rows[0], Label: labelOf(rows[0]), Notes: notesOf(rows[0])}
+		l := lineOf(rows[0])
 		l.children, rows = buildTree(rows[1:], l.Row.Depth+1, axis)
 		// Whether a connection that broke had been used before is the first thing to ask of it.
-		if l.Row.ErrorType == "connection_lost" && slices.ContainsFunc(l.children, (*Line).reused) {
+		if l.Row.ErrorType == "connection_lost" && slices.ContainsFunc(l.children, func(c *Line) bool { return reused(c.Row) }) {
 			told := l.Row
 			told.ErrorType = "reused_" + told.ErrorType
 			l.Notes = notesOf(told)
@@ -110,14 +126,4 @@ func labelOf(r traces.Row) string {
 	default:
 		return r.Name
 	}
-}
-
-func (l *Line) reused() bool { return reused(l.Row) }
-
-func size(lines []*Line) int {
-	n := len(lines)
-	for _, l := range lines {
-		n += size(l.children)
-	}
-	return n
 }

@@ -77,6 +77,22 @@ func Scoreboard(r *report.Report) (sections []Section) {
 	return sections
 }
 
+// Rules lists a round's rules, each lane's after its name.
+func Rules(r *report.Report) (rules []report.Expectation) {
+	for _, l := range r.Lanes {
+		for _, rule := range l.Expect {
+			rule.Rule = l.Name + ": " + rule.Rule
+			rules = append(rules, rule)
+		}
+	}
+	return append(rules, r.Expect...)
+}
+
+// BrokenRules are those of Rules that did not hold.
+func BrokenRules(r *report.Report) []report.Expectation {
+	return slices.DeleteFunc(Rules(r), func(rule report.Expectation) bool { return rule.Passed })
+}
+
 // DescribeStop says in a few words why a client stopped trying.
 func DescribeStop(stop retry.Stop) string {
 	if f, known := report.Named(report.StopName(stop)); known {

@@ -127,7 +127,7 @@ func TestALongSequenceOfHostileSpansStaysShortAndHarmless(t *testing.T) {
 		rows = append(rows, one...)
 	}
 	var s screen
-	s.sequences([]traces.Shown{{Waterfall: traces.Waterfall{Rows: rows}}}, intentTitle)
+	s.sequences([]traces.Shown{{Waterfall: traces.Waterfall{Rows: rows}}})
 	lines := strings.Split(s.String(), "\n")
 	if len(lines) > maxSteps+10 || slices.ContainsFunc(lines, func(l string) bool { return text.StringWidth(l) > Width }) {
 		t.Error(s.String())

@@ -15,7 +15,7 @@ import (
 const lifelineGap = 22
 
 // sequences prints who sent what to whom, for each of shown.
-func (s *screen) sequences(shown []traces.Shown, titleOf func(traces.Shown) string) {
+func (s *screen) sequences(shown []traces.Shown) {
 	if len(shown) == 0 {
 		return
 	}
@@ -30,13 +30,13 @@ func (s *screen) sequences(shown []traces.Shown, titleOf func(traces.Shown) stri
 	s.heading("Messages", "in order; #1 is the first attempt, and K1 the first idempotency key")
 	for i, sequence := range sequences {
 		s.blank()
-		s.line(indent + s.paint(strong, titleOf(shown[i])))
+		s.line(indent + s.paint(strong, intentTitle(shown[i])))
 		margin := indent + strings.Repeat(" ", durationWidth+1)
 		s.line(margin + s.paint(faint, names))
 		for _, step := range sequence.Steps {
 			s.line(fmt.Sprintf("%s%s %s", indent, s.paint(faint, fmt.Sprintf("%*s", durationWidth, Duration(step.At))), s.stepLine(step, lifelines, Width-len(margin))))
 		}
-		for _, line := range (chart{screen: s}).noteLines(sequence.Ending, Width-len(margin)) {
+		for _, line := range s.noteLines(sequence.Ending, Width-len(margin)) {
 			s.line(margin + line)
 		}
 	}

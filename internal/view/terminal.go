@@ -30,17 +30,16 @@ func (t Terminal) Report(r *report.Report, shown []traces.Shown) error {
 	s.title(r)
 	s.scoreboard(r)
 	s.timeline(r.Lanes)
-	var rules ruleCount
 	if !Spoiled(r) {
 		s.meaning(t.Lesson, r)
 	}
-	s.sequences(shown, intentTitle)
+	s.sequences(shown)
 	s.waterfalls(shown, intentTitle)
 	s.warnings(r.Warnings)
 	if !Spoiled(r) {
-		rules = s.rules(r)
+		s.rules(r)
 	}
-	s.verdict(r, rules)
+	s.verdict(r)
 	_, err := io.WriteString(t.Out, s.String())
 	return err
 }
@@ -86,27 +85,20 @@ func (s *screen) warnings(warnings []string) {
 	}
 }
 
-type ruleCount struct{ all, failed int }
-
-func (s *screen) rules(r *report.Report) (n ruleCount) {
+func (s *screen) rules(r *report.Report) {
 	const across = "all lanes"
+	if len(Rules(r)) > 0 {
+		s.heading("Expected", "")
+	}
 	width := max(nameWidth(r.Lanes), len(across))
-	list := func(scope string, rules []report.Expectation) {
-		if len(rules) > 0 && n.all == 0 {
-			s.heading("Expected", "")
-		}
-		n.all += len(rules)
-		n.failed += s.rulesOf(s.name(scope, width), rules)
-	}
 	for _, l := range r.Lanes {
-		list(l.Name, l.Expect)
+		s.rulesOf(s.name(l.Name, width), l.Expect)
 	}
-	list(across, r.Expect)
-	return n
+	s.rulesOf(s.name(across, width), r.Expect)
 }
 
 // rulesOf prints the rules that held side by side, and each that failed on lines of its own.
-func (s *screen) rulesOf(lead string, rules []report.Expectation) (failed int) {
+func (s *screen) rulesOf(lead string, rules []report.Expectation) {
 	margin := strings.Repeat(" ", text.StringWidthWithoutEscSequences(lead))
 	held := ""
 	flush := func() {
@@ -131,15 +123,14 @@ func (s *screen) rulesOf(lead string, rules []report.Expectation) (failed int) {
 		s.paragraph(lead+mark, t, rule.Rule)
 		lead = margin
 		if !rule.Passed {
-			failed++
 			s.paragraph(margin+indent+"saw ", plain, cmp.Or(rule.Saw, "no figure"))
 		}
 	}
 	flush()
-	return failed
 }
 
-func (s *screen) verdict(r *report.Report, rules ruleCount) {
+func (s *screen) verdict(r *report.Report) {
+	rules, broken := len(Rules(r)), len(BrokenRules(r))
 	s.blank()
 	word, t, why := "FAILED", bad, ""
 	switch {
@@ -147,12 +138,12 @@ func (s *screen) verdict(r *report.Report, rules ruleCount) {
 		word, t, why = "INTERRUPTED", caution, "The figures cover the round as far as it was played."
 	case Spoiled(r):
 		word, t, why = "SPOILED", caution, "No lane is judged. The cause is at the top."
-	case r.Passed && rules.all == 0:
+	case r.Passed && rules == 0:
 		word, t, why = "PASSED", good, "The round was played and audited."
 	case r.Passed:
-		word, t, why = "PASSED", good, fmt.Sprintf("%d of %s held.", rules.all, Count(rules.all, "rule", "rules"))
-	case rules.failed > 0:
-		why = fmt.Sprintf("%d of %s did not hold.", rules.failed, Count(rules.all, "rule", "rules"))
+		word, t, why = "PASSED", good, fmt.Sprintf("%d of %s held.", rules, Count(rules, "rule", "rules"))
+	case broken > 0:
+		why = fmt.Sprintf("%d of %s did not hold.", broken, Count(rules, "rule", "rules"))
 	case len(r.Warnings) > 0:
 		why = "See the warnings above."
 	}

@@ -135,7 +135,7 @@ func (f *findingList) shortfall(a *tune.Answer) {
 			"What remains is the work's own latency, the faults, and the limits on time and load.", ranged(successCell(*s.Unlimited)))
 	}
 	if s.Heavier != nil {
-		f.add(strong, "More load would do: a policy has %s at a load of %s. Raise --max-load to allow it.", successText(s.Heavier.Success), ranged(loadCell(*s.Heavier)))
+		f.add(strong, "More load would do: a policy has %s at a load of %s. Raise --max-load to allow it.", ranged(successCell(*s.Heavier)), ranged(loadCell(*s.Heavier)))
 	}
 }
 

@@ -29,22 +29,14 @@ type chart struct {
 	tree int
 }
 
-// drawnRow is a line with the strokes of the tree that lead to it.
-type drawnRow struct {
-	*Line
-	lead, hanging string
-}
-
 func (s *screen) waterfalls(shown []traces.Shown, titleOf func(traces.Shown) string) {
 	if len(shown) == 0 {
 		return
 	}
 	c := chart{screen: s, axis: 1, tree: minTree}
-	rows := make([][]drawnRow, len(shown))
+	rows := make([][]*Line, len(shown))
 	for i, one := range shown {
-		for _, root := range outline(one.Waterfall) {
-			rows[i] = appendRows(rows[i], root, "", "")
-		}
+		rows[i] = Outline(one.Waterfall)
 		c.tree = max(c.tree, min(text.StringWidth(titleOf(one)), maxTree))
 		for _, r := range rows[i] {
 			c.tree = max(c.tree, min(text.StringWidth(r.lead+sanitize(r.Label)), maxTree))
@@ -70,15 +62,15 @@ func (s *screen) waterfalls(shown []traces.Shown, titleOf func(traces.Shown) str
 }
 
 // legend explains what a newcomer could not guess, if it was drawn.
-func (c chart) legend(rows []drawnRow) {
+func (c chart) legend(rows []*Line) {
 	var lines []string
-	if slices.ContainsFunc(rows, func(r drawnRow) bool { return strings.HasSuffix(r.Label, " 1.1") }) {
+	if slices.ContainsFunc(rows, func(r *Line) bool { return strings.HasSuffix(r.Label, " 1.1") }) {
 		lines = append(lines, "Attempt 1.1 is the gateway's first attempt on behalf of the client's attempt 1.")
 	}
-	if slices.ContainsFunc(rows, func(r drawnRow) bool { return strings.HasSuffix(r.Label, " 1r1.1") }) {
+	if slices.ContainsFunc(rows, func(r *Line) bool { return strings.HasSuffix(r.Label, " 1r1.1") }) {
 		lines = append(lines, "In attempt 1r1.1, r1 marks the first resend of attempt 1, by a proxy or a library.")
 	}
-	if slices.ContainsFunc(rows, func(r drawnRow) bool { return slices.Contains(r.Notes, Note{faint, acked}) }) {
+	if slices.ContainsFunc(rows, func(r *Line) bool { return slices.Contains(r.Notes, Note{faint, acked}) }) {
 		lines = append(lines, acked+": the next machine had every byte of the request. That is not a commit.")
 	}
 	if len(lines) > 0 {
@@ -87,22 +79,6 @@ func (c chart) legend(rows []drawnRow) {
 	for _, line := range lines {
 		c.paragraph(indent, faint, line)
 	}
-}
-
-func appendRows(rows []drawnRow, l *Line, lead, below string) []drawnRow {
-	hanging := below
-	if len(l.children) > 0 {
-		hanging += "│"
-	}
-	rows = append(rows, drawnRow{l, lead, hanging})
-	for i, child := range l.children {
-		if i < len(l.children)-1 {
-			rows = appendRows(rows, child, below+"├ ", below+"│ ")
-		} else {
-			rows = appendRows(rows, child, below+"└ ", below+"  ")
-		}
-	}
-	return rows
 }
 
 func intentTitle(one traces.Shown) string {
@@ -124,7 +100,7 @@ func (c chart) header(title string) {
 	c.line(indent + c.paint(strong, padRight(title, c.tree)) + " " + c.paint(faint, scale))
 }
 
-func (c chart) row(r drawnRow) {
+func (c chart) row(r *Line) {
 	labelTone, barTone, fill := plain, neutral, "━"
 	switch {
 	case r.Folded:
@@ -162,7 +138,7 @@ func (c chart) bar(offset, duration time.Duration, fill string) string {
 }
 
 // noteLines breaks between notes, and within one only if it is too long. It returns at least one line.
-func (c chart) noteLines(notes []Note, width int) []string {
+func (s *screen) noteLines(notes []Note, width int) []string {
 	lines, used := []string{""}, 0
 	for _, n := range notes {
 		content := sanitize(n.Text)
@@ -178,7 +154,7 @@ func (c chart) noteLines(notes []Note, width int) []string {
 			if i > 0 {
 				lines, used = append(lines, ""), 0
 			}
-			lines[len(lines)-1] += c.paint(n.Tone, part)
+			lines[len(lines)-1] += s.paint(n.Tone, part)
 			used += text.StringWidth(part)
 		}
 	}

@@ -54,7 +54,7 @@ func (s Scene) audit(l *report.Lane) *Audit {
 	total := s.Totals[l.Name]
 	a := &Audit{Undecided: l.Undecided > 0, TotalIntents: total.Intents}
 	for _, name := range s.headlines() {
-		a.Headlines = append(a.Headlines, s.figure(name, l).singular())
+		a.Headlines = append(a.Headlines, s.figure(name, l))
 	}
 	for _, belief := range report.AllBeliefs() {
 		row := MatrixRow{Belief: belief}
@@ -82,7 +82,7 @@ func (s Scene) audit(l *report.Lane) *Audit {
 		findings = append(findings, "wrong_orders")
 	}
 	for _, name := range findings {
-		sum := s.figure(name, &total).singular()
+		sum := s.figure(name, &total)
 		sum.Link = "" // traces are kept by round
 		a.Totals = append(a.Totals, sum)
 	}
@@ -94,7 +94,22 @@ func (s Scene) figure(name report.Name, l *report.Lane) Figure {
 	f := Figure{Cell: view.CellOf(row, l, s.Spoiled()), Label: row.Label}
 	f.Text, f.Unit, _ = strings.Cut(f.Text, " ")
 	f.Link = s.LinkTo(l.Name, f.Cell)
+	if f.Text == "1" && f.Unit == "" {
+		f.Label = singular(f.Label)
+	}
 	return f
+}
+
+// singular changes the first plural of a label, so that 1 reads "call to orders" or "crash".
+func singular(label string) string {
+	words := strings.Split(label, " ")
+	for i, word := range words {
+		if strings.HasSuffix(word, "s") && !strings.HasSuffix(word, "'s") && !strings.HasSuffix(word, "ss") {
+			words[i] = strings.TrimSuffix(strings.Replace(word, "shes", "sh", 1), "s")
+			break
+		}
+	}
+	return strings.Join(words, " ")
 }
 
 // LinkTo is the path of the traces behind a lane's figure, or empty if there are none to show.
@@ -107,32 +122,6 @@ func (s Scene) LinkTo(lane string, c view.Cell) string {
 
 // Spoiled reports whether the latest round was.
 func (s Scene) Spoiled() bool { return s.Latest != nil && view.Spoiled(s.Latest) }
-
-// Table is the terminal's scoreboard, and the scenario's rules.
-type Table struct {
-	Sections []view.Section
-	Rules    []report.Expectation
-	Held     int
-}
-
-// Rules lists a round's rules, each lane's after its name.
-func Rules(r *report.Report) (rules []report.Expectation) {
-	for _, l := range r.Lanes {
-		for _, rule := range l.Expect {
-			rule.Rule = l.Name + ": " + rule.Rule
-			rules = append(rules, rule)
-		}
-	}
-	return append(rules, r.Expect...)
-}
-
-func newTable(r *report.Report) Table {
-	t := Table{Sections: view.Scoreboard(r), Rules: Rules(r)}
-	for _, rule := range t.Rules {
-		t.Held += oneIf(rule.Passed)
-	}
-	return t
-}
 
 func oneIf(holds bool) int {
 	if holds {

@@ -35,7 +35,10 @@ type Board struct {
 	// Seconds is the width of every chart.
 	Seconds int
 	Marks   []Mark
-	Table   Table
+	// Sections are the terminal's scoreboard. Held counts the Rules that did.
+	Sections []view.Section
+	Rules    []report.Expectation
+	Held     int
 }
 
 // Column is one lane.
@@ -99,7 +102,8 @@ func (b *Board) addAudits() {
 			column.Audit = b.audit(&b.Latest.Lanes[at])
 		}
 	}
-	b.Table = newTable(b.Latest)
+	b.Sections, b.Rules = view.Scoreboard(b.Latest), view.Rules(b.Latest)
+	b.Held = len(b.Rules) - len(view.BrokenRules(b.Latest))
 }
 
 // settingsOf picks a lane's settings to show. Where many differ, it leaves out those that the lane

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"html/template"
 	"io"
+	"strings"
 
 	"go.opentelemetry.io/otel/trace"
 
@@ -25,24 +26,28 @@ func WriteFile(out io.Writer, scene Scene, round picture.Round) error {
 	if round.Records != nil && !view.Spoiled(round.Report) {
 		drawn = scene.DrawLesson(round, func(id trace.TraceID) string { return anchors[id] })
 	}
-	style, policy := inlineStyles()
-	return Templates().ExecuteTemplate(out, "file", struct {
+	board := NewBoard(scene)
+	return writeStandalone(out, board.Title(), "file", struct {
 		Board      Board
 		Story      Story
 		Picture    template.HTML
 		Waterfalls Waterfalls
-		Style      template.HTML
-		Policy     string
-	}{
-		NewBoard(scene), StoryOf(scene.Plan), drawn, NewWaterfalls(traces, false),
-		style, policy,
-	})
+	}{board, StoryOf(scene.Plan), drawn, NewWaterfalls(traces, false)})
 }
 
-// inlineStyles returns the stylesheet as an element, and a security policy that allows nothing else.
-func inlineStyles() (element template.HTML, policy string) {
-	styles := Stylesheet()
+// writeStandalone puts a template in a page with the stylesheet, under a security policy that allows nothing else.
+func writeStandalone(out io.Writer, title, name string, data any) error {
+	templates, styles := Templates(), Stylesheet()
+	var body strings.Builder
+	if err := templates.ExecuteTemplate(&body, name, data); err != nil {
+		return err
+	}
 	hash := sha256.Sum256(styles)
-	return template.HTML("<style>" + string(styles) + "</style>"),
-		"default-src 'none'; style-src 'sha256-" + base64.StdEncoding.EncodeToString(hash[:]) + "'"
+	return templates.ExecuteTemplate(out, "standalone", struct {
+		Title, Policy string
+		Style, Body   template.HTML
+	}{
+		title, "default-src 'none'; style-src 'sha256-" + base64.StdEncoding.EncodeToString(hash[:]) + "'",
+		template.HTML("<style>" + string(styles) + "</style>"), template.HTML(body.String()),
+	})
 }

@@ -33,19 +33,11 @@ func (s Scene) DrawLesson(round picture.Round, link func(trace.TraceID) string) 
 			report.LaneNote
 		}{LaneNote: view.NoteOn(s.Plan.Lesson, s.Latest, l)}
 		for _, name := range names {
-			below.Figures = append(below.Figures, s.figure(name, l).singular())
+			below.Figures = append(below.Figures, s.figure(name, l))
 		}
 		options.Above[l.Name], options.Below[l.Name] = render("role", below.Role), render("lane-answer", below)
 	}
 	return picture.Draw(cmp.Or(s.Plan.Lesson.Picture, picture.Suggest(round)), round, options)
-}
-
-// singular makes "1 duplicates" read "1 duplicate".
-func (f Figure) singular() Figure {
-	if f.Text == "1" && f.Unit == "" && !strings.HasSuffix(f.Label, "ss") {
-		f.Label = strings.TrimSuffix(f.Label, "s")
-	}
-	return f
 }
 
 // Takeaway is the lesson's, if the latest round bears it out.

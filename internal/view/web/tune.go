@@ -1,7 +1,6 @@
 package web
 
 import (
-	"html/template"
 	"io"
 	"math"
 	"slices"
@@ -14,8 +13,6 @@ import (
 type tunePage struct {
 	view.Tuning
 	Columns []string
-	Style   template.HTML
-	Policy  string
 }
 
 func (tunePage) X(share float64) float64 { return math.Round(800 * share) }
@@ -24,7 +21,6 @@ func (tunePage) Y(share float64) float64 { return math.Round(300 * (1 - share)) 
 // WriteTuning writes the answer of a search as a page that needs no other file.
 func WriteTuning(out io.Writer, a *tune.Answer) error {
 	page := tunePage{Tuning: view.NewTuning(a), Columns: view.TuneColumns()}
-	page.Style, page.Policy = inlineStyles()
 	slices.Reverse(page.Chart.Lanes) // so that the best is drawn on top
-	return Templates().ExecuteTemplate(out, "tune", page)
+	return writeStandalone(out, "Which policy?", "tune", page)
 }

@@ -44,7 +44,7 @@ type DrawnTrace struct {
 
 // Span is a line with its bars: its own, and along an attempt's those of its phases.
 type Span struct {
-	view.Line
+	*view.Line
 	Class string
 	Bars  []Bar
 }
@@ -81,7 +81,7 @@ func NewWaterfalls(shown []Trace, everySpan bool) Waterfalls {
 // Middle is the time half-way along the axis.
 func (w Waterfalls) Middle() time.Duration { return w.Axis / 2 }
 
-func (w Waterfalls) span(line view.Line, phases []traces.Row) Span {
+func (w Waterfalls) span(line *view.Line, phases []traces.Row) Span {
 	const deepest = 9
 	s := Span{Line: line, Class: fmt.Sprintf("depth-%d %s", min(line.Row.Depth, deepest), serviceClass(line.Row))}
 	own := w.bar(line.Row)

@@ -134,3 +134,16 @@ func TestTextFromAScenarioOrASpanStaysText(t *testing.T) {
 		}
 	}
 }
+
+func TestAFigureOfOneHasItsLabelInTheSingular(t *testing.T) {
+	for name, want := range map[report.Name]string{
+		"duplicates": "duplicate", "crashes": "crash", "arrivals.orders": "call to orders", "attempts": "client's attempt",
+		"wrong_orders": "given another's order", "answers.in_progress": "409 in-progress",
+	} {
+		var l report.Lane
+		l.Add(report.Counts{name: 1})
+		if got := (Scene{}).figure(name, &l); got.Text != "1" || got.Label != want {
+			t.Errorf("got %s %s, want 1 %s", got.Text, got.Label, want)
+		}
+	}
+}
