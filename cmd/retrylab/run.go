@@ -79,9 +79,6 @@ func (c *runCmd) Run(ctx context.Context, term terminal) error {
 		defer writer.Close() // or a pipe would be left with half a line
 		options.Tee = writer.Write
 	}
-	// A reader that leaves early, as head does, must not keep the temporary folder from being removed.
-	// The signal is caught rather than ignored, which a guest would inherit.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
 	var audited *report.Report
 	if len(c.Command) > 0 {

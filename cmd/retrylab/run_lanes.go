@@ -1,8 +1,6 @@
 package main
 
 import (
-	"bufio"
-	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -33,9 +31,8 @@ func (c *runCmd) runLanes(ctx context.Context, term terminal, s *scenario.Scenar
 	}
 	r := round.Report
 	if html != nil {
-		buffered := bufio.NewWriter(html)
 		scene := web.Scene{Plan: s.Plan(), First: r, Latest: r, History: charts.History()}
-		err = html.keep(cmp.Or(web.WriteFile(buffered, scene, round), buffered.Flush()))
+		err = html.keep(web.WriteFile(html, scene, round))
 	}
 	if c.JSON {
 		return r, errors.Join(err, printJSON(term.out, r))

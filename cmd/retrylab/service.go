@@ -118,7 +118,11 @@ func (f serviceFlags) serve(ctx context.Context, term terminal, service shop.Ser
 	if parts.db != nil {
 		defer func() { err = errors.Join(err, parts.db.Close()) }()
 	}
-	listeners, err := parts.listen(process, listen, tlsListen)
+	flag := "--listen"
+	if f.Child && service == shop.Gateway {
+		flag = "--gateway-listen" // the parent's name for it
+	}
+	listeners, err := parts.listen(process, flag, listen, tlsListen)
 	if err != nil {
 		return err
 	}
@@ -155,11 +159,11 @@ func (p *serviceParts) interference() tally.Interference {
 	return total
 }
 
-func (p *serviceParts) listen(process server.Process, listen, tlsListen address) ([]net.Listener, error) {
+func (p *serviceParts) listen(process server.Process, flag string, listen, tlsListen address) ([]net.Listener, error) {
 	if listen == "" {
 		return nil, exitWith(exitUsage, errors.New("--listen is empty; give a host and port, such as 127.0.0.1:18080"))
 	}
-	plain, err := serve.Listen("--listen", string(listen))
+	plain, err := serve.Listen(flag, string(listen))
 	if p.listeners = append(p.listeners, plain); err != nil || tlsListen == "" {
 		return []net.Listener{plain}, err
 	}

@@ -1,14 +1,9 @@
 package main
 
 import (
-	"bufio"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"os/signal"
-	"syscall"
 	"time"
 
 	"github.com/retrylab/retrylab/internal/scenario"
@@ -47,7 +42,6 @@ func (c *tuneCmd) Run(ctx context.Context, term terminal) error {
 		return err
 	}
 	defer out.close()
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // as in run, so that the drafts are removed
 
 	answer, err := c.search(ctx, term, s)
 	if err != nil && ctx.Err() != nil {
@@ -114,6 +108,5 @@ func writeTuning(html *output, answer *tune.Answer) error {
 	if html == nil {
 		return nil
 	}
-	buffered := bufio.NewWriter(html)
-	return html.keep(cmp.Or(web.WriteTuning(buffered, answer), buffered.Flush()))
+	return html.keep(web.WriteTuning(html, answer))
 }

@@ -78,9 +78,9 @@ func (c *child) start(ctx context.Context) (*process, error) {
 		p.stop()
 		return nil, fmt.Errorf("%s did not start: %w", c.service, cmp.Or(ctx.Err(), errors.New(cmd.ProcessState.String())))
 	}
-	if err := announced.failure(c.service); err != nil {
+	if announced.Error != "" {
 		p.stop()
-		return nil, err
+		return nil, fmt.Errorf("%s did not start: %s", c.service, announced.Error)
 	}
 	c.addresses = announced.Addresses
 	return p, nil

@@ -2,8 +2,6 @@ package stack
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"io"
 	"os"
 	"os/signal"
@@ -11,9 +9,6 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-
-	"github.com/retrylab/retrylab/internal/server/serve"
-	"github.com/retrylab/retrylab/internal/shop"
 )
 
 // Addresses are where a service listens.
@@ -22,22 +17,7 @@ type Addresses struct{ Listen, TLSListen string }
 // announcement is the one JSON value that a child prints: where it listens, or why it cannot.
 type announcement struct {
 	Addresses
-	Error     string
-	ListenErr *serve.ListenError
-}
-
-func (a announcement) failure(service shop.Service) error {
-	switch {
-	case a.ListenErr != nil && service == shop.Gateway:
-		if a.ListenErr.Flag == "--listen" {
-			a.ListenErr.Flag = "--gateway-listen" // the parent's name for it
-		}
-		return a.ListenErr
-	case a.Error != "":
-		return fmt.Errorf("%s did not start: %s", service, a.Error)
-	default:
-		return nil
-	}
+	Error string
 }
 
 // Announce tells a child's parent where it listens, or that err kept it from starting.
@@ -45,7 +25,6 @@ func Announce(addresses Addresses, err error) {
 	announced := announcement{Addresses: addresses}
 	if err != nil {
 		announced.Error = err.Error()
-		announced.ListenErr, _ = errors.AsType[*serve.ListenError](err)
 	}
 	_ = json.MarshalWrite(os.Stdout, announced, jsontext.AllowInvalidUTF8(true)) // a parent that is gone cannot be told
 }

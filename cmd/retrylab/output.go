@@ -7,6 +7,8 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"os/signal"
+	"syscall"
 )
 
 // output is a file that a flag names. A regular file stays as it was until keep, so that a run which
@@ -25,6 +27,9 @@ type output struct {
 
 // openOutput refuses a path that cannot be written. For an empty one it returns nil, which may be closed.
 func openOutput(ctx context.Context, flag, path string) (*output, error) {
+	// A reader that leaves early, as head does, must not keep drafts and temporary folders from being
+	// removed. The signal is caught rather than ignored, which a guest would inherit.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	if path == "" {
 		return nil, nil
 	}
