@@ -4,23 +4,26 @@ package main
 // the same in every lane's panel.
 type palette map[string]string
 
-// From the Okabe-Ito set, which colour-blind readers can tell apart.
+// The lab's colours for a dark theme, which is Grafana's default. docs/report.md gives their meanings.
 const (
-	blue      = "#0072B2"
-	green     = "#009E73"
-	orange    = "#E69F00"
-	purple    = "#CC79A7"
-	vermilion = "#D55E00"
+	green     = "#2fb893"
+	red       = "#f0803f"
+	amber     = "#eebb31"
+	grey      = "#66748a"
+	pink      = "#e39ac6"
+	violet    = "#a583f0"
+	blue      = "#3f8fe8"
+	lightBlue = "#a8dcf8"
 )
 
 func phaseColors() palette {
-	return palette{"pool-wait": purple, "connect": orange, "server": blue, "body-read": green}
+	return palette{"pool-wait": pink, "connect": violet, "server": blue, "body-read": lightBlue}
 }
 
 func beliefColors() palette {
-	return palette{"confirmed": blue, "failed": purple, "unknown": orange}
+	return palette{"confirmed": green, "failed": red, "unknown": amber}
 }
 
 func outcomeColors() palette {
-	return palette{"created": blue, "replayed": green, "refused": vermilion}
+	return palette{"created": green, "replayed": grey, "refused": red}
 }

@@ -87,11 +87,11 @@ type findings struct {
 
 func (f findings) place(id, width uint32) cog.Builder[dashboard.Panel] {
 	total := query{expr: current("lane", "audit_findings_total", is("finding", f.finding)), legend: "{{lane}}"}
-	steps := []dashboard.Threshold{{Color: "blue"}, {Color: "orange", Value: new(1.0)}}
+	steps := []dashboard.Threshold{{Color: grey}, {Color: red, Value: new(1.0)}}
 	return bargauge.NewPanelBuilder().
 		Id(id).Span(width).Height(6).
 		Title(f.title).
-		Description(f.reading + " The count covers all of the lane's audited rounds.").
+		Description(f.reading + " The count covers all of the lane's audited rounds, also spoiled ones and those before an edit.").
 		Datasource(prometheusSource()).
 		DisplayName("${__field.labels.lane} (${__field.labels.scenario})").
 		Unit("none").

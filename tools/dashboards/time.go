@@ -13,9 +13,9 @@ func timeouts() section {
 	return section{"Which limit fired", []line{
 		{chart{
 			title:    "Timeouts",
-			reading:  "Who timed out, in which phase, and by which clock. Only in pool-wait and connect is it certain that nothing was sent.",
+			reading:  "In which phase an attempt timed out, and whose limit fired. The client is loadgen. Only in pool-wait and connect is it certain that nothing was sent.",
 			unit:     eachSecond,
-			queries:  []query{{expr: whileMoving(perSecond("service, phase, clock", "timeouts_total")), legend: "{{service}} in {{phase}}, {{clock}} clock"}},
+			queries:  []query{{expr: whileMoving(perSecond("service, phase, clock", "timeouts_total")), legend: "{{phase}} phase, {{clock}} limit of {{service}}"}},
 			stacked:  true,
 			eachLane: true,
 		}},
@@ -57,7 +57,7 @@ func pools() section {
 	return section{"Connections", []line{
 		{chart{
 			title:   "Client's pool",
-			reading: "When the connections in use reach the pool's size, attempts wait, however idle the server is.",
+			reading: "Over HTTP/1.1, attempts wait once the connections in use reach the pool's size, however idle the server is. Over HTTP/2 and HTTP/3, attempts share a connection.",
 			queries: []query{
 				{expr: current("state", "pool_connections", client), legend: "{{state}}"},
 				{expr: current("lane", "pool_size", client), legend: "size"},
@@ -85,12 +85,12 @@ func capacity() section {
 		queueDepth(),
 		chart{
 			title:   "Workers busy",
-			reading: "Requests at work. A flat top is the lane's capacity.",
+			reading: "Requests that hold a worker, also while they wait for a key. A flat top is the lane's capacity.",
 			queries: []query{{expr: current("lane, service", "workers_busy"), legend: "{{lane}} in {{service}}"}},
 		},
 		chart{
 			title:   "Wasted work",
-			reading: "Seconds of work each second for callers who had left. Passing the deadline on, or abandoning the work, ends it.",
+			reading: "Seconds of work each second for callers who had left, counted when the work ends. Passing the deadline on, or abandoning the work, ends it.",
 			queries: []query{{expr: perSecond("lane, service", "wasted_seconds_total"), legend: "{{lane}} in {{service}}"}},
 		},
 	}}}
