@@ -1,6 +1,7 @@
 package metrics
 
 import (
+	"slices"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -13,12 +14,12 @@ import (
 type Histogram struct{ vec *prometheus.HistogramVec }
 
 func (l *Lane) histogram(in []shop.Service, name, help string, labels ...string) Histogram {
-	// A timeout ends just after its limit, and limits are round numbers. So the bounds lie just above
-	// those: with a bucket from 1 s to 1.5 s, Prometheus would put a 1 s timeout's percentile near 1.5 s.
-	bounds := []float64{
-		.001, .0025, .005, .01, .025, .05, .075, .11, .16, .21, .26, .32, .42, .53, .65, .8, .95,
-		1.05, 1.3, 1.6, 2.1, 2.6, 3.3, 4.2, 5.3, 6.5, 8.5, 10.5, 16,
-	}
+	// Users' queries name these bounds, so none may be removed.
+	round := []float64{.001, .0025, .005, .01, .025, .05, .1, .15, .25, .35, .5, .75, 1, 1.5, 2.5, 5, 10}
+	// A timeout ends just after its limit. In a bucket from 1 s to 1.5 s, Prometheus would put the
+	// percentile of a 1 s timeout near 1.5 s. Each bound costs 13 series a lane, so only usual limits have one.
+	aboveLimits := []float64{.53, 1.05, 1.6, 2.1, 3.2, 6.3, 10.5, 16}
+	bounds := slices.Sorted(slices.Values(slices.Concat(round, aboveLimits)))
 	vec := prometheus.NewHistogramVec(prometheus.HistogramOpts{Name: prefix + name, Help: help, ConstLabels: l.labels, Buckets: bounds}, labels)
 	l.serve(in, vec)
 	return Histogram{vec}

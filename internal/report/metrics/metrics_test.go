@@ -48,9 +48,31 @@ func TestFiguresAreServedUnderTheirMetricsFromZero(t *testing.T) {
 		`retrylab_intents_total{belief="unknown",lane="l",scenario="s",service="loadgen"} 0`)
 }
 
+const intentBucket = `retrylab_intent_duration_seconds_bucket{lane="l",scenario="s",service="loadgen",le=`
+
 func TestATimeoutsBucketEndsJustAboveItsLimit(t *testing.T) {
-	m, l := newTestLane(shop.Loadgen)
-	l.IntentDuration.Observe(1002*time.Millisecond, trace.SpanContext{})
-	const bucket = `retrylab_intent_duration_seconds_bucket{lane="l",scenario="s",service="loadgen",`
-	wantServed(t, m, bucket+`le="0.95"} 0`, bucket+`le="1.05"} 1`)
+	for _, c := range []struct {
+		limit        time.Duration
+		below, above string
+	}{
+		{500 * time.Millisecond, "0.5", "0.53"},
+		{time.Second, "1.0", "1.05"},
+		{1500 * time.Millisecond, "1.5", "1.6"},
+		{2 * time.Second, "1.6", "2.1"},
+		{3 * time.Second, "2.5", "3.2"},
+		{6 * time.Second, "5.0", "6.3"},
+		{10 * time.Second, "10.0", "10.5"},
+		{15 * time.Second, "10.5", "16.0"},
+	} {
+		m, l := newTestLane(shop.Loadgen)
+		l.IntentDuration.Observe(c.limit+2*time.Millisecond, trace.SpanContext{})
+		wantServed(t, m, intentBucket+`"`+c.below+`"} 0`, intentBucket+`"`+c.above+`"} 1`)
+	}
+}
+
+func TestTheRoundBoundsAreServed(t *testing.T) {
+	m, _ := newTestLane(shop.Loadgen)
+	for bound := range strings.FieldsSeq("0.001 0.0025 0.005 0.01 0.025 0.05 0.1 0.15 0.25 0.35 0.5 0.75 1.0 1.5 2.5 5.0 10.0") {
+		wantServed(t, m, intentBucket+`"`+bound+`"} 0`)
+	}
 }
