@@ -28,13 +28,9 @@ func (c *checkCmd) runCommand(ctx context.Context, term terminal, argv []string)
 	if err != nil {
 		return exitWith(exitUsage, err)
 	}
-	program := guest.Command(argv)
 	prepared, err := command.New(command.Options{
-		Program: func(ctx context.Context, url string) (command.Ending, error) {
-			ending, err := program.Run(ctx, url)
-			return command.Ending(ending), err
-		},
-		Next: next, Listen: string(c.Listen), Matches: c.Match, Keys: proxy.Keys{Header: c.KeyHeader, Path: c.KeyPath},
+		Program: guest.Command(argv).Run,
+		Next:    next, Listen: string(c.Listen), Matches: c.Match, Keys: proxy.Keys{Header: c.KeyHeader, Path: c.KeyPath},
 		MaxWait: c.MaxWait, Criteria: c.Criteria, Progress: func(step string) { fmt.Fprintln(term.err, step) },
 	})
 	if err != nil {

@@ -1,11 +1,12 @@
 package check
 
 import (
-	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/retrylab/retrylab/internal/check/fields"
 )
 
 var (
@@ -13,26 +14,25 @@ var (
 	notAnAmount = regexp.MustCompile(`id$|currency|code|type|account|exponent|scale`)
 )
 
-// raiseAmount adds 1 to the body's main amount, or returns nil. It goes by name, because the result
-// is really written, and any other number might be someone else's account.
-func raiseAmount(text string) *body {
-	numbers := slices.DeleteFunc(leaves(text), func(l leaf) bool {
-		return !decimal.MatchString(l.value) || strings.Contains(l.value, uniqueMark)
+// raiseAmount adds 1 to the body's main amount, and returns its path or nil. It goes by name, because
+// the result is really written, and any other number might be someone else's account.
+func raiseAmount(text string) (raised string, path []string) {
+	numbers := slices.DeleteFunc(fields.Leaves(text), func(l fields.Leaf) bool {
+		return !decimal.MatchString(l.Value) || strings.Contains(l.Value, uniqueMark)
 	})
 	for _, word := range []string{"amount", "quantity", "qty", "price", "total"} {
 		if l, found := mainNumber(numbers, word); found {
-			whole, _, _ := strings.Cut(l.value, ".")
+			whole, _, _ := strings.Cut(l.Value, ".")
 			n, _ := strconv.ParseUint(whole, 10, 64) // 18 digits fit
-			raised := field{value: whole, offset: l.offset}.replace(text, strconv.FormatUint(n+1, 10))
-			return &body{name: fmt.Sprintf("the body with %.60q raised by 1", strings.Join(l.path, ".")), text: raised}
+			return fields.Field{Value: whole, Offset: l.Offset}.Replace(text, strconv.FormatUint(n+1, 10)), l.Path
 		}
 	}
-	return nil
+	return "", nil
 }
 
 // mainNumber chooses among the numbers named with word: the least nested, and of those the one
 // named just so. Of a list's items it takes the first. Other ties find nothing.
-func mainNumber(numbers []leaf, word string) (main leaf, found bool) {
+func mainNumber(numbers []fields.Leaf, word string) (main fields.Leaf, found bool) {
 	best := 0
 	for _, l := range numbers {
 		name, depth := amountName(l)
@@ -53,10 +53,10 @@ func mainNumber(numbers []leaf, word string) (main leaf, found bool) {
 }
 
 // amountName is a number's name in lower case. One such as amount.value goes by its parent's.
-func amountName(l leaf) (name string, depth int) {
-	depth = len(l.path)
-	if depth > 1 && slices.Contains([]string{"value", "units", "cents"}, strings.ToLower(l.name())) {
+func amountName(l fields.Leaf) (name string, depth int) {
+	depth = len(l.Path)
+	if depth > 1 && slices.Contains([]string{"value", "units", "cents"}, strings.ToLower(l.Name)) {
 		depth--
 	}
-	return strings.ToLower(l.path[depth-1]), depth
+	return strings.ToLower(l.Path[depth-1]), depth
 }

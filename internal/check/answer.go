@@ -6,11 +6,13 @@ import (
 	"regexp"
 	"slices"
 	"time"
+
+	"github.com/retrylab/retrylab/internal/check/fields"
 )
 
 // An answer is what one attempt got. Its text is the endpoint's, and not to be trusted.
 type answer struct {
-	err        error // set if no whole answer came
+	err        error // set if no whole answer came, and fit to print
 	status     int
 	header     http.Header
 	body       string
@@ -48,10 +50,10 @@ func (e *endpoint) identify(a answer) answer {
 }
 
 func (e *endpoint) idInBody(a answer) string {
-	if !isJSON(a.body) {
+	if !fields.IsJSON(a.body) {
 		return ""
 	}
-	return scalarAt(a.body, e.idPath)
+	return e.idPath.Get(a.body)
 }
 
 func (a answer) accepted() bool {
@@ -106,8 +108,8 @@ func (a answer) mentions(write answer) bool {
 	if a.location() != "" && (a.location() == write.location() || path.Base(a.location()) == write.id) {
 		return true
 	}
-	return isJSON(a.body) && slices.ContainsFunc(leaves(a.body), func(l leaf) bool {
-		return l.value == write.id && namesID.MatchString(l.name())
+	return fields.IsJSON(a.body) && slices.ContainsFunc(fields.Leaves(a.body), func(l fields.Leaf) bool {
+		return l.Value == write.id && namesID.MatchString(l.Name)
 	})
 }
 

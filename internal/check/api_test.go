@@ -9,6 +9,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/retrylab/retrylab/internal/check/fields"
 )
 
 // An api is an endpoint whose every habit can be replaced. With none replaced it is correct: it
@@ -48,7 +50,7 @@ type storedReply struct {
 	reply   *reply // nil during the work
 }
 
-func (c *apiCall) field(path string) string { return scalarAt(c.body, path) }
+func (c *apiCall) field(path string) string { return fields.Path(path).Get(c.body) }
 
 // next counts from 1 under each name.
 func (c *apiCall) next(name string) int {

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"io"
@@ -14,11 +15,14 @@ import (
 	"strings"
 	"time"
 
+	"github.com/retrylab/retrylab/internal/proxy"
 	"github.com/retrylab/retrylab/retry"
 )
 
 // maxHeaderBytes is the limit for an answer's headers and framing, beside its body.
 const maxHeaderBytes = 256 << 10
+
+var errTooLarge = errors.New("it is larger than the limit of 1 MiB")
 
 // attempt sends r once, on a connection of its own. With no http.Client in between, nothing
 // resends, follows a redirect or uses a proxy, and a probe can choose its moments: connected, if
@@ -28,10 +32,16 @@ func (e *endpoint) attempt(ctx context.Context, r request, connected func(), han
 	ctx, cancel := context.WithTimeout(ctx, e.timeout)
 	defer cancel()
 	a, err := e.exchange(ctx, r, connected, hangUp)
-	if err != nil && ctx.Err() != nil {
-		err = fmt.Errorf("the --timeout of %s ran out", e.timeout)
+	switch {
+	case err == nil || errors.Is(err, errTooLarge):
+		a.err = err
+	case ctx.Err() != nil:
+		a.err = fmt.Errorf("the --timeout of %s ran out", e.timeout)
+	case errors.As(err, new(x509.UnknownAuthorityError)):
+		a.err = errors.New("its certificate is not trusted: name it with --cacert")
+	default:
+		a.err = errors.New(proxy.DescribeFailure(err))
 	}
-	a.err = err
 	return a
 }
 
@@ -104,7 +114,7 @@ func (e *endpoint) readAnswer(conn io.Reader) (answer, error) {
 	for {
 		a, err := e.readResponse(reader)
 		if limited.N == 0 || len(a.body) > maxBytes {
-			return answer{}, errors.New("it is larger than the limit of 1 MiB")
+			return answer{}, errTooLarge
 		}
 		if err != nil || a.status >= http.StatusOK {
 			return a, err

@@ -6,14 +6,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
+
+	"github.com/retrylab/retrylab/internal/check/redact"
 )
 
 // A Check is ready to run against one endpoint. It is not safe for concurrent use.
 type Check struct {
 	endpoint   *endpoint
 	bodies     bodies
-	secrets    *secrets
+	secrets    *redact.Secrets
 	counter    *counter    // nil without a count command
 	dependency *dependency // nil without --listen
 	criteria   Criteria
@@ -44,12 +47,13 @@ func New(opts Options) (*Check, error) {
 	if err != nil {
 		return nil, err
 	}
-	bodies, err := readBodies(opts, endpoint)
+	secrets := endpoint.secrets()
+	bodies, err := readBodies(opts, endpoint, secrets)
 	if err != nil {
 		return nil, err
 	}
 	endpoint.contentType = bodies.contentType
-	c := &Check{endpoint: endpoint, bodies: bodies, secrets: findSecrets(endpoint, bodies), criteria: opts.Criteria, patience: opts.Patience}
+	c := &Check{endpoint: endpoint, bodies: bodies, secrets: secrets, criteria: opts.Criteria, patience: opts.Patience}
 	if opts.CountCmd != "" {
 		c.counter = &counter{command: opts.CountCmd, timeout: opts.Timeout, patience: opts.Patience, secrets: c.secrets, mayFall: endpoint.deletes()}
 	}
@@ -65,7 +69,7 @@ func (c *Check) Notice() string {
 	if c.dependency != nil {
 		notice += ", and so may its calls to " + c.dependency.Listen + " and any --upstream behind that"
 	}
-	return printable(notice) + "."
+	return redact.Printable(notice) + "."
 }
 
 // Run makes the writes and judges the answers. An error means that nothing could be judged: the
@@ -85,7 +89,7 @@ func (c *Check) Run(ctx context.Context) (*Report, error) {
 	}
 	all := probes()
 	results := make([]Result, len(all))
-	script := newScript(c.endpoint, c.secrets)
+	script := script{c.endpoint, variables{}}
 	// The probes that are not counted come last, so that their effects fall into no other's count.
 	for _, uncounted := range []bool{false, true} {
 		for i, p := range all {
@@ -107,7 +111,7 @@ func (c *Check) Run(ctx context.Context) (*Report, error) {
 	if repeat := &results[0]; repeat.Verdict == Pass && c.oneID && c.counter == nil && !c.endpoint.idempotentMethod() {
 		repeat.Verdict, repeat.Detail = Inconclusive, repeat.Detail+" That proves nothing, since new keys get this id too."
 	}
-	return c.newReport(results, script.variables()), nil
+	return c.newReport(results, script.variables), nil
 }
 
 // play runs one probe, and checks its effects against the count command.
@@ -124,9 +128,9 @@ func (t *trial) play(ctx context.Context, p probe) (Result, error) {
 		found = p.run(t, ctx)
 	}
 	if t.latency == 0 {
-		return Result{}, &startError{found.detail, t.quoted}
+		return Result{}, t.cannotStart(found.detail)
 	}
-	result := Result{Name: p.name, Title: p.title, Reproduce: []string{}, quoted: t.quoted}
+	result := Result{Name: p.name, Title: p.title, Reproduce: []string{}}
 	if t.counter != nil && !p.uncounted && len(t.steps) > 0 {
 		counted, err := t.count(ctx, found)
 		if err != nil {
@@ -139,4 +143,20 @@ func (t *trial) play(ctx context.Context, p probe) (Result, error) {
 	}
 	result.Verdict, result.Detail = found.verdict, found.detail
 	return result, nil
+}
+
+// A startError says that the endpoint did not accept the first request.
+type startError struct{ detail, reproduce string }
+
+func (e *startError) Error() string { return e.detail + e.reproduce }
+
+// cannotStart shows how to read an answer, since that is never printed.
+func (t *trial) cannotStart(detail string) error {
+	first := t.steps[:1]
+	if first[0].answers[0].err != nil {
+		return &startError{detail: detail}
+	}
+	s := script{t.endpoint, variables{}}
+	lines := strings.Join(s.commands(first), "\n")
+	return &startError{detail, strings.TrimRight("\n\n# To see the answer:\n"+lines+"\n"+toSet(s.variables.list()), "\n")}
 }

@@ -57,8 +57,14 @@ func TestARedirectIsNotFollowed(t *testing.T) {
 func TestNothingIsJudgedUnlessTheFirstRequestIsConfirmed(t *testing.T) {
 	t.Parallel()
 	for want, handler := range map[string]http.HandlerFunc{
-		"401 (who?)":              func(w http.ResponseWriter, _ *http.Request) { http.Error(w, "who?", http.StatusUnauthorized) },
-		"400 (no)":                func(w http.ResponseWriter, _ *http.Request) { http.Error(w, "no", http.StatusBadRequest) },
+		"401 (Unauthorized, text/plain)": func(w http.ResponseWriter, _ *http.Request) { http.Error(w, "who?", http.StatusUnauthorized) },
+		"400 (Bad Request, text/plain, code amount_too_small)": func(w http.ResponseWriter, _ *http.Request) {
+			http.Error(w, `{"error":{"code":"amount_too_small"}}`, http.StatusBadRequest)
+		},
+		"To see the answer:\nkey1=": func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusForbidden) },
+		"with a field data.order_id": func(w http.ResponseWriter, _ *http.Request) {
+			fmt.Fprint(w, `{"data":{"buyer":{"id":1},"order_id":2}}`)
+		},
 		`no id at --id-path "id"`: func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, `{"id":null}`) },
 		"no usable answer":        func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) },
 		"limit of 1 MiB": func(w http.ResponseWriter, _ *http.Request) {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/retrylab/retrylab/internal/check/redact"
 	"github.com/retrylab/retrylab/internal/timing"
 )
 
@@ -22,7 +23,7 @@ const (
 type counter struct {
 	command           string
 	timeout, patience time.Duration
-	secrets           *secrets
+	secrets           *redact.Secrets
 	last              int
 	moved             bool
 	// mayFall is for a DELETE, whose effect may be a row fewer.
@@ -83,11 +84,11 @@ func (c *counter) read(ctx context.Context) (int, error) {
 	case err != nil && errors.Is(limited.Err(), context.DeadlineExceeded):
 		return 0, fmt.Errorf("--count-cmd did not end within the --timeout of %s", c.timeout)
 	case err != nil:
-		return 0, fmt.Errorf("--count-cmd failed (%w): %s", err, c.secrets.excerpt(string(stderr)))
+		return 0, fmt.Errorf("--count-cmd failed (%w): %s", err, c.secrets.Line(string(stderr)))
 	}
 	count, err := strconv.Atoi(strings.TrimSpace(string(stdout)))
 	if err != nil || count < 0 {
-		return 0, fmt.Errorf("--count-cmd must print one whole number, but printed %q", c.secrets.excerpt(string(stdout)))
+		return 0, fmt.Errorf("--count-cmd must print one whole number, but printed %q", c.secrets.Line(string(stdout)))
 	}
 	return count, nil
 }

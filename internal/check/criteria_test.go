@@ -48,7 +48,7 @@ func TestASkippedProbeSendsNothing(t *testing.T) {
 	}
 }
 
-func TestJUnitHoldsNoBody(t *testing.T) {
+func TestJUnitHoldsNoBodyAndNoCurlLine(t *testing.T) {
 	t.Parallel()
 	for _, accepted := range []int{0, 1} {
 		requests := make(chan int, accepted)
@@ -65,7 +65,7 @@ func TestJUnitHoldsNoBody(t *testing.T) {
 		prepared := prepare(t, opts)
 		report, err := prepared.Run(t.Context())
 		suite := fmt.Sprint(prepared.JUnit(report, err))
-		if !strings.Contains(fmt.Sprint(report, err), "hunter2") || strings.Contains(suite, "hunter2") || !strings.Contains(suite, "got 400.") {
+		if strings.Contains(fmt.Sprint(report, err, suite), "hunter2") || strings.Contains(suite, "curl") || !strings.Contains(suite, "got 400 (Bad Request, text/plain).") {
 			t.Errorf("got %s", suite)
 		}
 	}

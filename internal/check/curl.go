@@ -1,121 +1,23 @@
 package check
 
 import (
-	"cmp"
 	"fmt"
-	"maps"
 	"net/http"
-	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/google/uuid"
-	"github.com/jedib0t/go-pretty/v6/text"
+
+	"github.com/retrylab/retrylab/internal/check/redact"
 )
-
-const (
-	maxInlineBody = 2 << 10
-	// maxQuoted is the most columns of text in one pair of quotes; a line can break between pairs.
-	maxQuoted = 80
-)
-
-// A word is one argument of a shell command.
-type word []piece
-
-// A piece is either literal text or a variable's name.
-type piece struct{ text, variable string }
-
-func literal(text string) word { return word{{text: text}} }
-
-// String is for reading; quoted is for a shell.
-func (w word) String() string {
-	var b strings.Builder
-	for _, p := range w {
-		b.WriteString(p.text)
-		if p.variable != "" {
-			b.WriteString("$" + p.variable)
-		}
-	}
-	return b.String()
-}
-
-// fill puts a shell variable in the place of each mark.
-func (w word) fill(variables map[string]string) (filled word) {
-	for _, p := range w {
-		if p.variable != "" {
-			filled = append(filled, p)
-			continue
-		}
-		marks := anyMark.FindAllString(p.text, -1)
-		for i, part := range anyMark.Split(p.text, -1) {
-			if filled = append(filled, piece{text: part}); i < len(marks) {
-				filled = append(filled, piece{variable: variables[marks[i]]})
-			}
-		}
-	}
-	return filled
-}
-
-// quoted returns parts that a POSIX shell reads as the word when nothing stands between them.
-func (w word) quoted() []string {
-	var parts []string
-	for _, p := range w {
-		if p.variable != "" {
-			parts = append(parts, `"$`+p.variable+`"`)
-		}
-		part := ""
-		for _, r := range p.text {
-			if text.StringWidth(part) >= maxQuoted {
-				parts, part = append(parts, "'"+part+"'"), ""
-			}
-			part += strings.ReplaceAll(string(r), "'", `'\''`)
-		}
-		if part != "" {
-			parts = append(parts, "'"+part+"'")
-		}
-	}
-	if parts == nil {
-		return []string{"''"}
-	}
-	return parts
-}
-
-// A command is shell text that breaks its lines to fit the terminal.
-type command struct {
-	text   string
-	column int
-}
-
-// add appends a flag, which may be empty, and its argument.
-func (c *command) add(flag string, argument word) {
-	const lastColumn = width - len(` \`)
-	parts := argument.quoted()
-	parts[0] = strings.TrimPrefix(flag+" ", " ") + parts[0]
-	if c.column+1+text.StringWidth(strings.Join(parts, "")) > lastColumn {
-		c.text, c.column = c.text+" \\\n ", 1
-	}
-	parts[0] = " " + parts[0]
-	for _, part := range parts {
-		// Inside a word, the next line cannot be indented.
-		if c.column+text.StringWidth(part) > lastColumn {
-			c.text, c.column = c.text+"\\\n", 0
-		}
-		c.text, c.column = c.text+part, c.column+text.StringWidth(part)
-	}
-}
 
 // A script turns trials into commands for a POSIX shell, and notes the variables that they need.
 type script struct {
-	endpoint *endpoint
-	secrets  *secrets
-	used     map[string]bool
+	endpoint  *endpoint
+	variables variables
 }
 
-func newScript(e *endpoint, s *secrets) *script {
-	return &script{endpoint: e, secrets: s, used: map[string]bool{}}
-}
-
-func (s *script) commands(steps []step) []string {
+func (s script) commands(steps []step) []string {
 	var commands []string
 	keys, uniques := map[string]string{}, map[string]string{}
 	for _, st := range steps {
@@ -140,83 +42,77 @@ func (s *script) commands(steps []step) []string {
 	return commands
 }
 
-func (s *script) url(st step) word {
+func (s script) url(st step) word {
 	if st.otherURL {
-		return s.secrets.otherURL
+		return s.variables.hideURL(s.endpoint.otherURL, "--other-url")
 	}
-	return s.secrets.url
+	return s.variables.hideURL(s.endpoint.url, "the URL")
+}
+
+func (s script) headers(st step) []word {
+	if st.otherUser {
+		return s.variables.hideHeaders("OTHER_", "the second user's", s.endpoint.otherHeader)
+	}
+	return s.variables.hideHeaders("", "the", s.endpoint.header)
 }
 
 // curl is given the shell variable of each mark.
-func (s *script) curl(st step, variables map[string]string) string {
-	c := command{text: `curl -sSg -w ' %{http_code}\n'`}
-	if s.endpoint.method != http.MethodPost {
-		c.text += " -X " + s.endpoint.method
+func (s script) curl(st step, marks map[string]string) string {
+	e, c := s.endpoint, command(`curl -sSg -w ' %{http_code}\n'`)
+	add := func(flag string, argument word) { c.add(flag + " " + argument.quoted(marks)) }
+	if e.method != http.MethodPost {
+		c.add("-X " + e.method)
 	}
 	if st.hangUp > 0 {
-		c.text += fmt.Sprintf(" --max-time %.3f", max(st.hangUp.Seconds(), 0.002))
+		c.add(fmt.Sprintf("--max-time %.3f", max(st.hangUp.Seconds(), 0.002)))
 	}
-	c.column = len(c.text)
-	add := func(flag string, argument word) {
-		for _, p := range argument {
-			if _, known := s.secrets.meaning[p.variable]; known {
-				s.used[p.variable] = true
-			}
-		}
-		c.add(flag, argument.fill(variables))
+	c.add(s.url(st).quoted(marks))
+	if e.tls.RootCAs != nil {
+		add("--cacert", word{s.variables.define("CACERT", "the file given as --cacert", "")})
 	}
-	add("", s.url(st))
-	if s.endpoint.tls.RootCAs != nil {
-		add("--cacert", word{s.secrets.variable("CACERT", "the file given as --cacert", "")})
-	}
-	headers := s.secrets.headers[0]
-	if st.otherUser {
-		headers = s.secrets.headers[1]
-	}
-	for _, header := range headers {
+	for _, header := range s.headers(st) {
 		add("-H", header)
 	}
-	if quote := s.endpoint.keyQuote(); s.endpoint.keyPath == "" {
-		add("-H", literal(s.endpoint.keyHeader+": "+quote+keyMark+quote))
+	if e.keyPath == "" {
+		add("-H", literal(e.keyHeader+": "+e.keyQuote()+keyMark+e.keyQuote()))
 	}
-	if !s.endpoint.hasBody(st.request) {
-		return c.text
+	if !e.hasBody(st.request) {
+		return string(c)
 	}
-	add("-H", literal("Content-Type: "+printable(s.endpoint.contentType)))
-	flag, data := s.data(st.body)
-	if flag == "--data-raw" || !anyMark.MatchString(st.body.text) {
-		add(flag, data)
-		return c.text
+	add("-H", literal("Content-Type: "+redact.Printable(e.contentType)))
+	flag := "--data-binary"
+	if strings.HasPrefix(e.contentType, formType) {
+		flag = "--data" // it drops the file's last line end, as the check does
 	}
-	add(flag, literal("@-"))
-	file := data[1].variable
-	s.used[file] = true
-	return fmt.Sprintf("sed \"s/{{key}}/$%s/g; s/{{unique}}/${%s}/g\" \"$%s\" |\n%s",
-		variables[keyMark], cmp.Or(variables[uniqueMark], "unique-"), file, c.text)
+	switch {
+	case st.body.file == "":
+		add("--data-raw", literal(st.body.text))
+	case anyMark.MatchString(st.body.text):
+		c.add(flag + " @-")
+		return fmt.Sprintf("sed \"%s\" < %s |\n%s", fillScript(st.body.text, marks), s.file(st.body).quoted(nil), c)
+	default:
+		add(flag, append(literal("@"), s.file(st.body)...))
+	}
+	return string(c)
 }
 
-// data gives the body in place where it can be printed, and otherwise asks for a file.
-func (s *script) data(b *body) (flag string, argument word) {
-	line := b.text
-	if printable(line) != line {
-		line = compact(line)
+// file is the user's own, or else a variable for the copy that they must make of it.
+func (s script) file(b *body) word {
+	if len(b.edits) == 0 {
+		return literal(b.file)
 	}
-	if len(line) <= maxInlineBody && printable(line) == line {
-		if w, ok := s.secrets.hideBody(line); ok {
-			return "--data-raw", w
-		}
-	}
-	meaning := "a file that holds " + b.name
-	if s.endpoint.keyPath != "" {
-		meaning += ", with {{key}} as its key"
-	}
-	return "--data-binary", word{{text: "@"}, s.secrets.variable("FILE", meaning, b.name)}
+	meaning := "the path of a copy of " + b.file + ", " + strings.Join(b.edits, " and ")
+	return word{s.variables.define("FILE", meaning, meaning)}
 }
 
-func (s *script) variables() []Variable {
-	variables := []Variable{}
-	for _, name := range slices.Sorted(maps.Keys(s.used)) {
-		variables = append(variables, Variable{name, s.secrets.meaning[name]})
+// fillScript is for sed, and does to a file what request.fill does to a body.
+func fillScript(text string, marks map[string]string) string {
+	var edits []string
+	if strings.Contains(text, keyMark) {
+		edits = append(edits, "s/{{key}}/$"+marks[keyMark]+"/g")
 	}
-	return variables
+	if strings.Contains(text, uniqueMark) {
+		edits = append(edits, "s/{{ *unique *}}/$"+marks[uniqueMark]+"/g")
+	}
+	return strings.Join(edits, "; ")
 }

@@ -5,9 +5,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"regexp"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -42,21 +40,14 @@ type dependency struct {
 	open   map[*proxy.Exchange]outgoing
 	record attemptLog
 	// losing is the call whose replies are lost until loseUntil.
-	losing    callName
+	losing    proxy.Route
 	loseUntil time.Time
 }
-
-// A callName is a method and a path, with * for each id in it.
-type callName struct{ method, path string }
-
-func (n callName) String() string { return printable(n.method + " " + n.path) }
-
-func (n callName) reads() bool { return n.method == http.MethodGet || n.method == http.MethodHead }
 
 // An outgoing is one attempt of the endpoint's at the dependency.
 type outgoing struct {
 	judge.Attempt
-	call          callName
+	call          proxy.Route
 	matched, lost bool
 }
 
@@ -75,7 +66,7 @@ func newDependency(opts Options, endpointKeyHeader string) (*dependency, error) 
 	case opts.Dependency == nil:
 		return nil, nil
 	case keys.Check() != nil:
-		return nil, errors.New("give either --dependency-key-header, with a header's name alone, or --dependency-key-path")
+		return nil, errors.New("give either --dependency-key-header, with a header's name alone, or --dependency-key-path, such as order.key")
 	}
 	d := &dependency{Dependency: *opts.Dependency, keys: keys, endpointKeyHeader: endpointKeyHeader, open: map[*proxy.Exchange]outgoing{}}
 	return d, proxy.CheckListen(d.Listen, d.Next)
@@ -83,36 +74,13 @@ func newDependency(opts Options, endpointKeyHeader string) (*dependency, error) 
 
 // start serves until stop is called, since the endpoint needs its dependency in every probe.
 func (d *dependency) start(ctx context.Context) (stop func(), err error) {
-	listener, err := proxy.Listen(d.Listen)
-	if err != nil {
-		return nil, err
-	}
-	ctx, cancel := context.WithCancel(ctx)
 	p := &proxy.Proxy{Next: d.Next, Keys: d.keys, ReadAhead: true, Treat: d.treat, Done: d.done}
-	var serving sync.WaitGroup
-	serving.Go(func() { _ = p.Serve(ctx, listener) }) // the probes show a dependency that is gone
-	return func() { cancel(); serving.Wait() }, nil
-}
-
-var (
-	idSegment = regexp.MustCompile(`\d`)
-	version   = regexp.MustCompile(`^(v\d+\w{0,6}|oauth2)$`)
-)
-
-func nameCall(e *proxy.Exchange) callName {
-	segments := strings.Split(e.Path, "/")
-	for i, segment := range segments {
-		if idSegment.MatchString(segment) && !version.MatchString(segment) {
-			segments[i] = "*"
-		}
-	}
-	return callName{e.Method, strings.Join(segments, "/")}
+	_, stop, err = p.Start(ctx, d.Listen)
+	return stop, err
 }
 
 func (d *dependency) treat(e *proxy.Exchange, r *http.Request) proxy.Treatment {
-	// A request for an access token is a POST with no key, and harmless to repeat.
-	logsIn := len(d.Matches) == 0 && strings.HasSuffix(r.URL.Path, "/token")
-	o := outgoing{call: nameCall(e), matched: d.Matches.Has(r) && !logsIn}
+	o := outgoing{call: e.Route(), matched: d.Matches.Has(r)}
 	if d.keys == (proxy.Keys{}) {
 		o.Key = r.Header.Get(d.endpointKeyHeader)
 	}
@@ -150,7 +118,7 @@ func (d *dependency) beginRecord() (began time.Time) {
 }
 
 // lose loses each reply to a call for so long. Zero ends that.
-func (d *dependency) lose(call callName, duration time.Duration) {
+func (d *dependency) lose(call proxy.Route, duration time.Duration) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.losing, d.loseUntil = call, time.Now().Add(duration)

@@ -81,6 +81,10 @@ func TestALostReplyOfTheDependency(t *testing.T) {
 			verdict: Warn, says: "another body"},
 		"a token first": {pay: func(b bank, c *apiCall) bool { return b.call("POST", "/oauth/token", "", "") && b.charge(c.key) },
 			verdict: Pass, says: "POST /v1/charges"},
+		"a login first": {pay: func(b bank, c *apiCall) bool { return b.call("POST", "/v1/login", "", "") && b.charge(c.key) },
+			verdict: Pass, says: "POST /v1/login looks like a sign-in"},
+		"a card's authorization alone": {pay: func(b bank, _ *apiCall) bool { return b.call("POST", "/payments/auth", "", "") },
+			verdict: Fail, says: "POST /payments/auth"},
 		"the second of two calls is unsafe": {pay: func(b bank, c *apiCall) bool {
 			return b.charge(c.key) && b.call("POST", fmt.Sprintf("/charges/%d/capture", c.next("id")), "", "")
 		}, verdict: Fail, says: "POST /charges/*/capture"},

@@ -17,6 +17,8 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
+	"github.com/retrylab/retrylab/internal/check/fields"
+	"github.com/retrylab/retrylab/internal/check/redact"
 	"github.com/retrylab/retrylab/internal/proxy"
 	"github.com/retrylab/retrylab/internal/server/loopback"
 )
@@ -30,9 +32,9 @@ type endpoint struct {
 	otherHeader http.Header // the second user's in full, or nil
 	contentType string
 	keyHeader   string
-	keyPath     string // if set, the key is in the body and in no header
+	keyPath     fields.Path // if set, the key is in the body and in no header
 	quoteKey    bool
-	idPath      string
+	idPath      fields.Path
 	idHeader    string
 	idSource    idSource
 	timeout     time.Duration
@@ -98,21 +100,17 @@ func parseURL(base *url.URL, text string, allowRemote bool) (*url.URL, error) {
 }
 
 func (e *endpoint) setKey(opts Options) error {
-	e.keyHeader, e.keyPath, e.quoteKey = cmp.Or(opts.KeyHeader, "Idempotency-Key"), trimPath(opts.KeyPath), opts.QuoteKey
-	switch {
-	case opts.KeyPath != "" && slices.Contains(strings.Split(e.keyPath, "."), ""):
-		return errors.New("--key-path takes the place of the key in the body, such as idempotency_key or order.key")
-	case opts.KeyPath != "" && e.quoteKey:
+	e.keyHeader, e.keyPath, e.quoteKey = cmp.Or(opts.KeyHeader, "Idempotency-Key"), fields.Path(opts.KeyPath), opts.QuoteKey
+	if e.keyPath != "" && e.quoteKey {
 		return errors.New("--quote-key is for a key in a header, and cannot be used with --key-path")
-	default:
-		return proxy.Keys{Header: opts.KeyHeader, Path: opts.KeyPath}.Check()
 	}
+	return proxy.Keys{Header: opts.KeyHeader, Path: opts.KeyPath}.Check()
 }
 
 func (e *endpoint) setID(opts Options) error {
-	e.idPath, e.idHeader = trimPath(opts.IDPath), cmp.Or(opts.IDHeader, "Location")
+	e.idPath, e.idHeader = fields.Path(opts.IDPath), cmp.Or(opts.IDHeader, "Location")
 	switch {
-	case e.idPath == "":
+	case !e.idPath.Valid():
 		return errors.New("--id-path takes the place of the id in an answer, such as id or data.id")
 	case !httpguts.ValidHeaderFieldName(e.idHeader):
 		return errors.New("--id-header takes a header's name alone, such as X-Order-Id")
@@ -123,9 +121,6 @@ func (e *endpoint) setID(opts Options) error {
 	}
 	return nil
 }
-
-// trimPath accepts the spellings of JSONPath and of jq.
-func trimPath(path string) string { return strings.TrimPrefix(strings.TrimPrefix(path, "$."), ".") }
 
 func readRoots(path string) (*x509.CertPool, error) {
 	text, err := ReadFile(path)
@@ -171,4 +166,12 @@ func (e *endpoint) keyQuote() string {
 		return `"`
 	}
 	return ""
+}
+
+// secrets are the values in the URLs and headers.
+func (e *endpoint) secrets() *redact.Secrets {
+	s := &redact.Secrets{}
+	s.AddRequest(e.url, e.header)
+	s.AddRequest(cmp.Or(e.otherURL, e.url), e.otherHeader)
+	return s
 }

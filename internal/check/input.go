@@ -1,6 +1,7 @@
 package check
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -20,7 +21,9 @@ const maxBytes = 1 << 20
 // PowerShell writes, becomes UTF-8.
 func ReadFile(path string) (string, error) {
 	file, err := os.Open(path)
-	if err != nil {
+	if err != nil && strings.ContainsAny(path, `{<="`) {
+		return "", errors.New("there is no such file; give a file's name, not its text") // which must not be printed
+	} else if err != nil {
 		return "", err
 	}
 	defer file.Close()

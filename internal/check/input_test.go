@@ -9,6 +9,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"pgregory.net/rapid"
+
+	"github.com/retrylab/retrylab/internal/check/fields"
 )
 
 const neverRun = "http://127.0.0.1/orders"
@@ -22,6 +24,8 @@ func spellings(t *testing.T, text string) []string {
 	}
 	return []string{text, windows, "\ufeff" + windows, utf16}
 }
+
+func compact(text string) string { return strings.Join(strings.Fields(text), "") }
 
 func TestBodiesAreReadAsEditorsSaveThem(t *testing.T) {
 	for _, text := range spellings(t, "{\n  \"book\": \"红楼梦\",\n  \"amount\": 99\n}\n") {
@@ -48,29 +52,31 @@ func TestHeaderFilesAreReadAsPeopleTypeThem(t *testing.T) {
 
 func TestBadInputIsNamedAndItsSecretsAreNot(t *testing.T) {
 	for want, spoil := range map[string]func(*Options){
-		"http or https":         func(o *Options) { o.URL = "localhost:8080/?token=hunter2" },
-		"such as http://":       func(o *Options) { o.URL = "http://me:hunter2@127.0.0.1:port/" },
-		"-H number 2":           func(o *Options) { o.Headers = []string{"A: b", "Bearer hunter2"} },
-		"-H number 1":           func(o *Options) { o.Headers = []string{"A: hunter2\r\nB: c"} },
-		"file:2:":               func(o *Options) { o.Headers = []string{"@" + writeFile(t, "A: b\nhunter2\n")} },
-		"holds no header":       func(o *Options) { o.OtherUser = []string{"@" + writeFile(t, "\n")} },
-		"its own keys":          func(o *Options) { o.Headers = []string{"idempotency-key: hunter2"} },
-		"same as the first":     func(o *Options) { o.Headers, o.OtherUser = []string{"A: hunter2"}, []string{"a:hunter2"} },
-		"not valid JSON":        func(o *Options) { o.BodyFile = writeFile(t, `{"password":"hunter2",}`) },
-		"invalid character '/'": func(o *Options) { o.BodyFile = writeFile(t, "// an order\n{}") },
-		"limit of 1 MiB":        func(o *Options) { o.BodyFile = writeFile(t, strings.Repeat("a", maxBytes+1)) },
-		"--body: open":          func(o *Options) { o.BodyFile = writeFile(t, "") + ".missing" },
-		"says the same":         func(o *Options) { o.ChangedBodyFile = writeFile(t, `{"synthetic":true, "amount_cents":1200}`) },
-		"--key-header":          func(o *Options) { o.KeyHeader = "Key: hunter2" },
-		"--id-path":             func(o *Options) { o.IDPath = "" },
-		"--timeout":             func(o *Options) { o.Timeout = 0 },
-		"-X takes":              func(o *Options) { o.Method = "GET" },
-		"not both":              func(o *Options) { o.KeyHeader, o.KeyPath = "A", "a" },
-		"--key-path takes":      func(o *Options) { o.KeyPath = "a..b" },
-		"no object to hold":     func(o *Options) { o.KeyPath = "amount_cents.key" },
-		"--quote-key is for":    func(o *Options) { o.KeyPath, o.QuoteKey = "a", true },
-		"--id-header takes":     func(o *Options) { o.IDHeader = "Id: hunter2" },
-		"same as the URL":       func(o *Options) { o.OtherURL = "/orders" },
+		"http or https":            func(o *Options) { o.URL = "localhost:8080/?token=hunter2" },
+		"such as http://":          func(o *Options) { o.URL = "http://me:hunter2@127.0.0.1:port/" },
+		"-H number 2":              func(o *Options) { o.Headers = []string{"A: b", "Bearer hunter2"} },
+		"-H number 1":              func(o *Options) { o.Headers = []string{"A: hunter2\r\nB: c"} },
+		"file:2:":                  func(o *Options) { o.Headers = []string{"@" + writeFile(t, "A: b\nhunter2\n")} },
+		"holds no header":          func(o *Options) { o.OtherUser = []string{"@" + writeFile(t, "\n")} },
+		"its own keys":             func(o *Options) { o.Headers = []string{"idempotency-key: hunter2"} },
+		"same as the first":        func(o *Options) { o.Headers, o.OtherUser = []string{"A: hunter2"}, []string{"a:hunter2"} },
+		"not valid JSON":           func(o *Options) { o.BodyFile = writeFile(t, `{"password":"hunter2",}`) },
+		"invalid character '/'":    func(o *Options) { o.BodyFile = writeFile(t, "// an order\n{}") },
+		"limit of 1 MiB":           func(o *Options) { o.BodyFile = writeFile(t, strings.Repeat("a", maxBytes+1)) },
+		"not its text":             func(o *Options) { o.BodyFile = `{"card":"hunter2"}` },
+		"file:2 is not valid JSON": func(o *Options) { o.BodyFile = writeFile(t, "{\"hunter2\":\n[}") },
+		"--body: open":             func(o *Options) { o.BodyFile = writeFile(t, "") + ".missing" },
+		"says the same":            func(o *Options) { o.ChangedBodyFile = writeFile(t, `{"synthetic":true, "amount_cents":1200}`) },
+		"--key-header":             func(o *Options) { o.KeyHeader = "Key: hunter2" },
+		"--id-path":                func(o *Options) { o.IDPath = "" },
+		"--timeout":                func(o *Options) { o.Timeout = 0 },
+		"-X takes":                 func(o *Options) { o.Method = "GET" },
+		"not both":                 func(o *Options) { o.KeyHeader, o.KeyPath = "A", "a" },
+		"--key-path takes":         func(o *Options) { o.KeyPath = "a..b" },
+		"no object to hold":        func(o *Options) { o.KeyPath = "amount_cents.key" },
+		"--quote-key is for":       func(o *Options) { o.KeyPath, o.QuoteKey = "a", true },
+		"--id-header takes":        func(o *Options) { o.IDHeader = "Id: hunter2" },
+		"same as the URL":          func(o *Options) { o.OtherURL = "/orders" },
 		"--other-url: \"shop.invalid\" is not a loopback": func(o *Options) { o.OtherURL = "//me:hunter2@shop.invalid/refunds" },
 		"needs --other-url":           func(o *Options) { o.OtherBodyFile = writeFile(t, "{}") },
 		"--invalid-body says":         func(o *Options) { o.InvalidBodyFile = writeFile(t, defaultBody) },
@@ -112,11 +118,7 @@ func TestAChangedBodyIsDerivedOnlyFromOneClearAmount(t *testing.T) {
 		`[1]`:                                     "",
 		``:                                        "",
 	} {
-		got := ""
-		if changed := raiseAmount(text); changed != nil {
-			got = changed.text
-		}
-		if got != want {
+		if got, _ := raiseAmount(text); got != want {
 			t.Errorf("%s: got %q, want %q", text, got, want)
 		}
 	}
@@ -150,38 +152,10 @@ func TestReorderingKeepsTheMeaning(t *testing.T) {
 	})
 }
 
-func TestAnIDIsTheStringOrNumberAtItsPath(t *testing.T) {
-	const answer = `{"id":"a\u0062","data":{"id":12345678901234567890},"items":[{"id":null},{"id":"x"}]}`
-	for path, want := range map[string]string{
-		"id": "ab", "data.id": "12345678901234567890", "items.1.id": "x", "items.0.id": "", "items.2.id": "", "data": "", "id.id": "",
-	} {
-		if got := scalarAt(answer, path); got != want {
-			t.Errorf("%s is %q, want %q", path, got, want)
-		}
-	}
-}
-
-func TestTheKeyTakesItsPlaceInTheBodyAndChangesNothingElse(t *testing.T) {
-	for _, c := range []struct{ text, path, want string }{
-		{`{"a":1.0, "k" : "old"}`, "k", `{"a":1.0, "k" : "K"}`},
-		{`{"k":null}`, "k", `{"k":"K"}`},
-		{` { } `, "a.k", ` {"a":{"k":"K"} } `},
-		{`{"a":[{"b":1}]}`, "a.0.k", `{"a":[{"k":"K","b":1}]}`},
-		{`a=1&m%5Bk%5D=old&b=2`, "m[k]", `a=1&m%5Bk%5D=K&b=2`},
-		{`a=1`, "k", `a=1&k=K`},
-		{``, "k", `k=K`},
-	} {
-		marked, err := markKey(c.text, c.path)
-		if got := (request{key: "K"}).fill(marked); err != nil || got != c.want {
-			t.Errorf("%s at %s: got %s, %v", c.text, c.path, got, err)
-		}
-	}
-}
-
 func TestMarkingAKeyKeepsJSONValid(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		text, path := jsonText(3).Draw(t, "text"), rapid.SampledFrom([]string{"a", "a.b", "0.a", "x.y"}).Draw(t, "path")
-		if marked, err := markKey(text, path); err == nil && (!isJSON(marked) || scalarAt(marked, path) != keyMark) {
+		text, path := jsonText(3).Draw(t, "text"), rapid.SampledFrom([]fields.Path{"a", "a.b", "0.a", "x.y"}).Draw(t, "path")
+		if marked, err := path.Set(text, keyMark); err == nil && (!fields.IsJSON(marked) || path.Get(marked) != keyMark) {
 			t.Fatalf("%s became %s", text, marked)
 		}
 	})

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+
+	"github.com/retrylab/retrylab/internal/check/fields"
 )
 
 // This file has the probes that send two bodies under one key.
@@ -67,13 +69,13 @@ func (t *trial) judgeChangedPut(seen string, a answer) finding {
 // shows reports whether an answer has a field of one body that the other body lacks.
 func shows(a answer, one, other *body) bool {
 	own := map[[2]string]bool{}
-	for _, l := range leaves(one.text) {
-		own[[2]string{l.name(), l.value}] = true
+	for _, l := range fields.Leaves(one.text) {
+		own[[2]string{l.Name, l.Value}] = true
 	}
-	for _, l := range leaves(other.text) {
-		delete(own, [2]string{l.name(), l.value})
+	for _, l := range fields.Leaves(other.text) {
+		delete(own, [2]string{l.Name, l.Value})
 	}
-	return slices.ContainsFunc(leaves(a.body), func(l leaf) bool { return own[[2]string{l.name(), l.value}] })
+	return slices.ContainsFunc(fields.Leaves(a.body), func(l fields.Leaf) bool { return own[[2]string{l.Name, l.Value}] })
 }
 
 func (t *trial) reorderedJSON(ctx context.Context) finding {

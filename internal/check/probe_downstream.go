@@ -5,9 +5,12 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/retrylab/retrylab/internal/check/judge"
+	"github.com/retrylab/retrylab/internal/check/redact"
+	"github.com/retrylab/retrylab/internal/proxy"
 	"github.com/retrylab/retrylab/internal/timing"
 )
 
@@ -37,25 +40,25 @@ func (t *trial) downstreamFails(ctx context.Context) finding {
 	if !usual.answer.confirmed {
 		return t.firstWriteFailed(usual.answer)
 	}
-	calls := callsToTry(usual.attempts)
+	calls, notes := d.callsToTry(usual.attempts)
 	if len(calls) == 0 {
 		return Inconclusive.because("A write made no call to %s that can be tried. Point the endpoint's "+
-			"dependency there, and check any --match.", printable(d.Listen))
+			"dependency there, and check any --match.", redact.Printable(d.Listen))
 	}
 
 	var worst finding
-	gravity := []Verdict{Pass, Warn, Inconclusive, Fail}
 	for _, call := range calls[:min(len(calls), maxCalls)] {
 		found := t.loseReply(ctx, call, usual)
 		if found.verdict == Pass && worst.verdict == Pass {
 			worst.detail += " " + found.detail
-		} else if slices.Index(gravity, found.verdict) > slices.Index(gravity, worst.verdict) {
+		} else if found.verdict.Outweighs(worst.verdict) {
 			worst = found
 		}
 	}
 	if len(calls) > maxCalls {
-		worst.detail += fmt.Sprintf(" Only %d of its %d calls were tried: choose others with --match.", maxCalls, len(calls))
+		notes = append(notes, fmt.Sprintf("Only %d of its %d calls were tried: choose others with --match.", maxCalls, len(calls)))
 	}
+	worst.detail = strings.Join(append([]string{worst.detail}, notes...), " ")
 	return worst
 }
 
@@ -66,27 +69,27 @@ func (t *trial) observe(ctx context.Context, quiet time.Duration) routine {
 	began := d.beginRecord()
 	_, a := t.write(ctx)
 	answered := time.Since(began)
-	t.await(ctx, func() bool { return len(callsToTry(d.attempts())) > 0 && d.silence() >= quiet })
+	t.await(ctx, func() bool {
+		calls, _ := d.callsToTry(d.attempts())
+		return slices.ContainsFunc(calls, func(call proxy.Route) bool { return !call.SignsIn() }) && d.silence() >= quiet
+	})
 	attempts := d.attempts()
 	return routine{a, attempts, slices.ContainsFunc(attempts, func(o outgoing) bool { return o.Began > answered }), quiet}
 }
 
-// callsToTry are the different writes among the attempts, or the reads if there is no write.
-func callsToTry(attempts []outgoing) (calls []callName) {
+// callsToTry chooses among the different calls of some attempts.
+func (d *dependency) callsToTry(attempts []outgoing) (calls []proxy.Route, notes []string) {
 	for _, o := range attempts {
 		if o.matched && !slices.Contains(calls, o.call) {
 			calls = append(calls, o.call)
 		}
 	}
-	if writes := slices.DeleteFunc(slices.Clone(calls), callName.reads); len(writes) > 0 {
-		return writes
-	}
-	return calls
+	return ChooseCalls(calls, d.Matches)
 }
 
 // loseReply loses every reply to a call until the endpoint has answered, and then retries the
 // request. One lost reply would not do: the endpoint's own retry would hide how it handles an error.
-func (t *trial) loseReply(ctx context.Context, call callName, usual routine) finding {
+func (t *trial) loseReply(ctx context.Context, call proxy.Route, usual routine) finding {
 	d := t.dependency
 	seenAttempt := func(lost bool) func() bool {
 		return func() bool {
@@ -123,12 +126,12 @@ func (t *trial) loseReply(ctx context.Context, call callName, usual routine) fin
 }
 
 // judgeResends says whether the dependency could have done a call's work twice.
-func judgeResends(call callName, usual, attempts []outgoing) finding {
+func judgeResends(call proxy.Route, usual, attempts []outgoing) finding {
 	before, now := asCall(call, 0, usual, usual), asCall(call, 1, attempts, usual)
 	const keepTheKey = "Make the call's key from the request's own, or store it before the first attempt."
 	if allowed := operations(before); allowed > 1 {
 		// The attempts cannot be matched to their operations, so they are counted.
-		if made := operations(now); made > allowed && !call.reads() {
+		if made := operations(now); made > allowed && call.Writes() {
 			return Fail.because("The dependency was asked for %d operations, where a write needs %d. %s", made, allowed, keepTheKey)
 		}
 		return Pass.because("The dependency was asked for no more operations than usual.")
@@ -144,7 +147,9 @@ func judgeResends(call callName, usual, attempts []outgoing) finding {
 		case f.Verdict == judge.Warn:
 			return Warn.because("At the dependency: %s %s", f.Detail, keepTheKey)
 		default:
-			if i := slices.IndexFunc(attempts, func(o outgoing) bool { return o.matched && !o.call.reads() && !hasCall(usual, o.call) }); i >= 0 {
+			if i := slices.IndexFunc(attempts, func(o outgoing) bool {
+				return o.matched && o.call.Writes() && !o.call.SignsIn() && !hasCall(usual, o.call)
+			}); i >= 0 {
 				return Warn.because("At the dependency: %s That is safe only if its %s undid the first.", f.Detail, attempts[i].call)
 			}
 			return Fail.because("At the dependency: %s So its work can be done twice. %s%s", f.Detail, keepTheKey, keyHint(now))
@@ -164,17 +169,17 @@ func judgeResends(call callName, usual, attempts []outgoing) finding {
 }
 
 // asCall picks out the attempts of one call. A read that a write does not usually need is a lookup.
-func asCall(call callName, run int, attempts, usual []outgoing) judge.Call {
-	c := judge.Call{Run: run, Method: call.method, Path: call.path}
+func asCall(call proxy.Route, run int, attempts, usual []outgoing) judge.Call {
+	c := judge.Call{Run: run, Method: call.Method, Path: call.Path}
 	for _, o := range attempts {
-		if o.Lookup = o.call.reads() && !hasCall(usual, o.call); o.Lookup || o.call == call {
+		if o.Lookup = !o.call.Writes() && !hasCall(usual, o.call); o.Lookup || o.call == call {
 			c.Attempts = append(c.Attempts, o.Attempt)
 		}
 	}
 	return c
 }
 
-func hasCall(attempts []outgoing, call callName) bool {
+func hasCall(attempts []outgoing, call proxy.Route) bool {
 	return slices.ContainsFunc(attempts, func(o outgoing) bool { return o.call == call })
 }
 

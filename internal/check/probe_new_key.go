@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/retrylab/retrylab/internal/check/fields"
 )
 
 // Obstacles to the probes that follow.
@@ -91,12 +93,12 @@ func (t *trial) uniqueAdvice() string {
 
 // constantField finds a field with such a name whose value is the same in every request.
 func (t *trial) constantField(name *regexp.Regexp) (path string, found bool) {
-	all := leaves(t.bodies.original.text)
-	i := slices.IndexFunc(all, func(l leaf) bool { return name.MatchString(l.name()) && !anyMark.MatchString(l.value) })
+	all := fields.Leaves(t.bodies.original.text)
+	i := slices.IndexFunc(all, func(l fields.Leaf) bool { return name.MatchString(l.Name) && !anyMark.MatchString(l.Value) })
 	if i < 0 {
 		return "", false
 	}
-	return strings.Join(all[i].path, "."), true
+	return t.secrets.Field(all[i].Path...), true
 }
 
 func (c *Check) hasUnique() bool {

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -10,6 +11,8 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/retrylab/retrylab/internal/check/fields"
 )
 
 // writeOnce is the first half of repeat.
@@ -34,9 +37,9 @@ func (t *trial) repeat(ctx context.Context) finding {
 	if found.verdict != Pass || first.deferred() != again.deferred() {
 		return found
 	}
-	if lacked := slices.Concat(lackedHeaders(first, again), lackedMembers(first.body, again.body)); len(lacked) > 0 {
+	if lacked := t.lacked(first, again); len(lacked) > 0 {
 		return Warn.because("%s The replay lacks %s. A client that lost the first answer never gets that: "+
-			"store the whole answer with the key.", found.detail, t.secrets.excerpt(strings.Join(lacked, ", ")))
+			"store the whole answer with the key.", found.detail, strings.Join(lacked, ", "))
 	}
 	return found
 }
@@ -79,46 +82,43 @@ func (t *trial) judgeReplay(ctx context.Context, what string, first, again answe
 var incidentalHeader = regexp.MustCompile(`(?i)^(date|age|via|vary|connection|keep-alive|transfer-encoding|content-length|retry-after|` +
 	`expires|pragma|server|alt-svc)$|cache|rate-?limit|trace|timing|time$|duration|request-?id|correlation|debug|idempoten|replay|should-retry`)
 
-func lackedHeaders(first, again answer) (lacked []string) {
+// lacked names the first few parts of an answer that its replay does not have.
+func (t *trial) lacked(first, again answer) (lacked []string) {
+	const most = 8
 	for _, name := range slices.Sorted(maps.Keys(first.header)) {
 		if again.header[name] == nil && !incidentalHeader.MatchString(name) {
-			lacked = append(lacked, "the header "+name)
+			lacked = append(lacked, "the header "+t.secrets.Field(name))
 		}
+	}
+	if fields.IsJSON(first.body) {
+		for _, path := range lackedMembers(first.body, again.body, nil) {
+			lacked = append(lacked, "the field "+t.secrets.Field(path...))
+		}
+	} else if strings.TrimSpace(first.body) != "" && strings.TrimSpace(again.body) == "" {
+		lacked = append(lacked, "the body")
+	}
+	if len(lacked) > most {
+		return append(lacked[:most], "and more")
 	}
 	return lacked
 }
 
 // lackedMembers goes by names alone, and stays out of arrays: a replay may show a later state of the write.
-func lackedMembers(first, again string) (lacked []string) {
-	if !isJSON(first) {
-		if strings.TrimSpace(first) != "" && strings.TrimSpace(again) == "" {
-			return []string{"the body"}
-		}
+func lackedMembers(first, again string, parent []string) (lacked [][]string) {
+	if len(parent) == fields.MaxDepth || jsontext.Value(first).Kind() != '{' {
 		return nil
 	}
-	kept := map[string]bool{}
-	for _, path := range memberPaths(again, "", maxDepth) {
-		kept[path] = true
+	kept := map[string]string{}
+	for _, f := range fields.Members(again) {
+		kept[f.Name] = f.Value
 	}
-	parent := "\x00"
-	for _, path := range memberPaths(first, "", maxDepth) {
-		if !kept[path] && !strings.HasPrefix(path, parent) {
-			lacked, parent = append(lacked, "the field "+path), path+"."
+	for _, f := range fields.Members(first) {
+		path := append(slices.Clip(parent), f.Name)
+		if value := cmp.Or(kept[f.Name], "null"); value != "null" {
+			lacked = append(lacked, lackedMembers(f.Value, value, path)...)
+		} else if f.Value != "null" {
+			lacked = append(lacked, path)
 		}
 	}
 	return lacked
-}
-
-// memberPaths lists the members that are not null, each before those that it holds.
-func memberPaths(text, prefix string, depth int) (paths []string) {
-	if depth == 0 || jsontext.Value(text).Kind() != '{' {
-		return nil
-	}
-	for _, f := range members(text) {
-		if f.value != "null" {
-			path := fmt.Sprintf("%s%.40s", prefix, f.name)
-			paths = append(append(paths, path), memberPaths(f.value, path+".", depth-1)...)
-		}
-	}
-	return paths
 }

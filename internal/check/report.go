@@ -3,6 +3,7 @@ package check
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/jedib0t/go-pretty/v6/text"
@@ -23,7 +24,7 @@ const (
 	Inconclusive Verdict = "inconclusive" // the endpoint gave no answer that can be judged
 )
 
-// A Result is one probe's. Its text holds no secret and no control character but curl's line ends.
+// A Result is one probe's. Its text holds no secret, no body and no control character but curl's line ends.
 type Result struct {
 	Name      string   `json:"name"`
 	Title     string   `json:"title"`
@@ -31,8 +32,6 @@ type Result struct {
 	Detail    string   `json:"detail"`
 	Effects   *int     `json:"effects"`   // nil if they were not counted
 	Reproduce []string `json:"reproduce"` // commands for a POSIX shell, after Fail and Warn
-	// quoted are the parts of Detail that come from the body of an answer.
-	quoted []string
 }
 
 // A Report is the outcome of a whole check.
@@ -46,9 +45,9 @@ type Report struct {
 	criteria        Criteria
 }
 
-func (c *Check) newReport(results []Result, variables []Variable) *Report {
-	address := strings.ReplaceAll(c.secrets.url.String(), uniqueMark, "{{unique}}")
-	r := &Report{Method: c.endpoint.method, URL: address, Probes: results, Variables: variables, criteria: c.criteria}
+func (c *Check) newReport(results []Result, used variables) *Report {
+	address := strings.ReplaceAll(variables{}.hideURL(c.endpoint.url, "the URL").String(), uniqueMark, "{{unique}}")
+	r := &Report{Method: c.endpoint.method, URL: address, Probes: results, Variables: used.list(), criteria: c.criteria}
 	r.Passed = !r.Failed() && r.Count(Inconclusive) == 0
 	for _, result := range results {
 		r.EffectsVerified = r.EffectsVerified || result.Effects != nil
@@ -71,14 +70,10 @@ func (r *Report) names(chosen func(Result) bool) (names []string) {
 }
 
 // Count returns the number of probes with the verdict v.
-func (r *Report) Count(v Verdict) int {
-	n := 0
-	for _, result := range r.Probes {
-		if result.Verdict == v {
-			n++
-		}
-	}
-	return n
+func (r *Report) Count(v Verdict) int { return len(r.with(v)) }
+
+func (r *Report) with(v Verdict) []string {
+	return r.names(func(result Result) bool { return result.Verdict == v })
 }
 
 // WriteText writes the report for people.
@@ -104,18 +99,33 @@ func (r *Report) WriteText(w io.Writer, color bool) error {
 		}
 		fmt.Fprintf(&b, "\n%s\n%s\n", heading, strings.Join(result.Reproduce, "\n"))
 	}
-	if r.Count(Fail) > 0 && len(r.Variables) > 0 {
-		b.WriteString("\nBefore you run those lines, set:\n")
-		for _, v := range r.Variables {
-			b.WriteString(hang("  ", 2, v.Name+" to "+v.Meaning))
-		}
+	if r.Count(Fail) > 0 {
+		b.WriteString(toSet(r.Variables))
 	}
 	b.WriteString("\n" + hang("", 0, r.summary()))
-	if untried := r.names(func(result Result) bool { return result.Verdict == Skipped }); len(untried) > 0 {
+	if untried := r.with(Skipped); len(untried) > 0 {
 		b.WriteString("Not tried: " + strings.Join(untried, ", ") + ".\n") // on one line, for tail and grep
 	}
 	_, err := io.WriteString(w, b.String())
 	return err
+}
+
+// toSet follows the curl lines.
+func toSet(variables []Variable) string {
+	if len(variables) == 0 {
+		return ""
+	}
+	lines := "\nBefore you run those lines, set:\n"
+	for _, v := range variables {
+		lines += hang("  ", 2, v.Name+" to "+v.Meaning)
+	}
+	return lines
+}
+
+// Outweighs reports whether v decides a probe that has both verdicts.
+func (v Verdict) Outweighs(other Verdict) bool {
+	lightestFirst := []Verdict{Skipped, Pass, Warn, Inconclusive, Fail}
+	return slices.Index(lightestFirst, v) > slices.Index(lightestFirst, other)
 }
 
 func (v Verdict) label() (string, text.Color) {

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"runtime"
 	"strings"
@@ -16,6 +17,8 @@ import (
 
 	"github.com/jedib0t/go-pretty/v6/text"
 	"pgregory.net/rapid"
+
+	"github.com/retrylab/retrylab/internal/check/redact"
 )
 
 func needPrograms(t *testing.T, names ...string) {
@@ -28,7 +31,6 @@ func needPrograms(t *testing.T, names ...string) {
 }
 
 func TestAReportHoldsNoSecretOrControlCharacterAndFitsTheTerminal(t *testing.T) {
-	t.Parallel()
 	var requests atomic.Int32
 	opts := serve(t, func(w http.ResponseWriter, r *http.Request) {
 		sent, _ := io.ReadAll(r.Body)
@@ -41,14 +43,15 @@ func TestAReportHoldsNoSecretOrControlCharacterAndFitsTheTerminal(t *testing.T) 
 	opts.URL = strings.Replace(opts.URL, "://", "://me:hunter2-url@", 1) + "?sig=hunter2%2Fquery&hunter2-bare#hunter2-fragment"
 	opts.Headers = []string{"X-Api-Key: hunter2-header", "Cookie: a=b; session=hunter2-cookie"}
 	opts.OtherUser = []string{"X-Api-Key: hunter2-other"}
-	opts.BodyFile = writeFile(t, "{\r\n\"amount\": 5, \"password\": \"hunter2-body\", \"note\": \""+strings.Repeat("宽'", 90)+"\"}")
+	t.Chdir(filepath.Dir(writeFile(t, "{\r\n\"amount\": 5, \"password\": \"hunter2-body\", \"note\": \""+strings.Repeat("宽'", 90)+"\"}")))
+	opts.BodyFile = "file"
 	report := run(t, opts)
 	asJSON, err := json.Marshal(report)
 	if err != nil || report.Count(Fail) == 0 {
 		t.Fatalf("%v\n%s", err, report)
 	}
 	for line := range strings.SplitSeq(report.String()+string(asJSON), "\n") {
-		if strings.Contains(line, "hunter2") || printable(line) != line {
+		if strings.Contains(line, "hunter2") || redact.Printable(line) != line {
 			t.Errorf("unsafe: %q", line)
 		}
 	}
@@ -59,13 +62,18 @@ func TestAReportHoldsNoSecretOrControlCharacterAndFitsTheTerminal(t *testing.T) 
 	}
 }
 
-func TestABodyThatCannotBePrintedBecomesAFile(t *testing.T) {
-	for _, sent := range []string{"a=\x1b[2J", `{"user":"hunter2"}`, strings.Repeat("a", maxInlineBody+1)} {
+func TestABodyThatIsNotTheUsersFileAsItStandsIsDescribed(t *testing.T) {
+	for _, c := range []struct{ text, keyPath, want string }{
+		{`{"amount":{"value":5}}`, "", `file, with "amount.value" raised by 1`},
+		{`{"4242424242424242":{"qty":5}}`, "", `file, with "*.qty" raised by 1`},
+		{"\ufeffamount=5", "key", `file, saved as plain UTF-8 and with {{key}} as the value of "key" and with "amount" raised by 1`},
+	} {
 		opts := options(neverRun)
-		opts.Headers, opts.BodyFile = []string{"X-Key: hunter2"}, writeFile(t, sent)
-		c := prepare(t, opts)
-		if _, argument := newScript(c.endpoint, c.secrets).data(c.bodies.original); argument.String() != "@$CHECK_FILE" {
-			t.Errorf("%.20q is shown as %.20q", sent, argument)
+		opts.BodyFile, opts.KeyPath = writeFile(t, c.text), c.keyPath
+		prepared := prepare(t, opts)
+		s := script{prepared.endpoint, variables{}}
+		if file := s.file(prepared.bodies.changed); file.String() != "$CHECK_FILE" || !strings.HasSuffix(s.variables.list()[0].Meaning, c.want) {
+			t.Errorf("%s is %v, want %s", file, s.variables, c.want)
 		}
 	}
 }
@@ -85,11 +93,16 @@ func TestTheCurlLinesReproduceTheFailure(t *testing.T) {
 		r.Body = io.NopCloser(strings.NewReader(string(data)))
 		s.ServeHTTP(w, r)
 	})
-	opts.URL += "?sig=s3cret"
+	opts.URL += "/bot0123456789abcdef?sig=s3cret"
 	opts.Headers, opts.BodyFile = []string{"Authorization: Bearer a b'c"}, writeFile(t, sent)
 	report := run(t, opts)
-	if len(report.Variables) != 3 {
-		t.Errorf("got the variables %v, want three", report.Variables)
+	var names []string
+	for _, v := range report.Variables {
+		names = append(names, v.Name)
+	}
+	// The two files are the changed body and the reordered one.
+	if want := "CHECK_AUTHORIZATION CHECK_FILE CHECK_FILE_2 CHECK_PATH CHECK_QUERY_SIG"; strings.Join(names, " ") != want {
+		t.Errorf("got the variables %v, want %s", report.Variables, want)
 	}
 	for name, requests := range map[string]int{"repeat": 2, "concurrent": burstSize + 1} {
 		mu.Lock()
@@ -97,7 +110,7 @@ func TestTheCurlLinesReproduceTheFailure(t *testing.T) {
 		mu.Unlock()
 		effects := s.count()
 		shell := exec.CommandContext(t.Context(), "sh", "-euc", strings.Join(report.probe(name).Reproduce, "\n"))
-		shell.Env = []string{"PATH=" + os.Getenv("PATH"), "CHECK_AUTHORIZATION=a b'c", "CHECK_QUERY_SIG=s3cret", "CHECK_BODY_TOKEN=t0ken"}
+		shell.Env = []string{"PATH=" + os.Getenv("PATH"), "CHECK_AUTHORIZATION=a b'c", "CHECK_QUERY_SIG=s3cret", "CHECK_PATH=bot0123456789abcdef"}
 		if output, err := shell.CombinedOutput(); err != nil || s.count()-effects != requests {
 			t.Fatalf("%s: %v, %d effects\n%s", name, err, s.count()-effects, output)
 		}
@@ -116,10 +129,10 @@ func TestAShellReadsEachWordBackUnchanged(t *testing.T) {
 	needPrograms(t, "sh")
 	rapid.Check(t, func(t *rapid.T) {
 		want := rapid.StringOfN(rapid.RuneFrom([]rune("a宽 '\"\\$`!*;&#(~")), 0, 300, -1).Draw(t, "text")
-		c := command{text: "printf %s", column: rapid.IntRange(9, 98).Draw(t, "column")}
-		c.add("", literal(want))
-		if got, err := exec.Command("sh", "-c", c.text).Output(); err != nil || string(got) != want {
-			t.Fatalf("%s printed %q, %v", c.text, got, err)
+		c := command("printf %s")
+		c.add(literal(want).quoted(nil))
+		if got, err := exec.Command("sh", "-c", string(c)).Output(); err != nil || string(got) != want {
+			t.Fatalf("%s printed %q, %v", c, got, err)
 		}
 	})
 }
@@ -138,13 +151,13 @@ func TestColorIsWrittenOnlyWhenAskedFor(t *testing.T) {
 func TestTheCurlLinesFillInTheKeyAndTheUniqueValue(t *testing.T) {
 	t.Parallel()
 	needPrograms(t, "sh", "curl", "sed")
-	together(t, map[string]string{"in place": "short", "from a file": strings.Repeat("a", maxInlineBody)}, func(t *testing.T, note string) {
+	together(t, map[string]string{"as it is": "{{unique}}", "with spaces": "{{ unique }}"}, func(t *testing.T, tag string) {
 		sent := make(chan string, 10)
 		opts, _ := (&api{slot: noKeys, work: func(c *apiCall) reply {
 			sent <- fmt.Sprint(c.Method, " ", c.URL.Path, " ", c.field("reference"), " ", c.field("key"), " ", c.key)
 			return created(c.write())
 		}}).open(t)
-		text := `{"key":"{{key}}","reference":"r{{unique}}","note":"` + note + `"}`
+		text := `{"key":"{{key}}","reference":"r` + tag + `"}`
 		opts.URL += "/{{unique}}"
 		opts.Method, opts.KeyPath, opts.BodyFile, opts.Headers = "PATCH", "key", writeFile(t, text), nil
 		shell := exec.CommandContext(t.Context(), "sh", "-euc", strings.Join(playOnly(t, "repeat", opts).Reproduce, "\n"))

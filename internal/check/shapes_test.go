@@ -10,6 +10,8 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"github.com/retrylab/retrylab/internal/check/fields"
 )
 
 func keyInBody(path string) func(*apiCall) string {
@@ -122,7 +124,7 @@ func TestACorrectEndpointNeverFails(t *testing.T) {
 		"one id, counted":         {api: oneID(), counted: true, says: []string{"moved by 2, which is right"}},
 		"one id, not counted":     {api: oneID(), want: stopsAfter(Inconclusive, Inconclusive), says: []string{"give --count-cmd"}},
 		"an empty 202, counted":   {api: emptyAccepted(), counted: true},
-		"only Location":           {api: idInHeaderOnly(http.StatusCreated, "Location"), says: []string{"201 with id /orders/1"}},
+		"only Location":           {api: idInHeaderOnly(http.StatusCreated, "Location"), says: []string{"201 with id A, and another 201 with id B"}},
 		"303 to the order":        {api: idInHeaderOnly(http.StatusSeeOther, "Location")},
 		"an id in its own header": {api: idInHeaderOnly(http.StatusOK, "X-Order"), flags: func(_ *testing.T, o *Options) { o.IDHeader = "x-order" }},
 		"202 during the work": {api: &api{busy: &reply{http.StatusAccepted, `{"status":"processing"}`, map[string]string{"Location": "/jobs/1"}}},
@@ -258,7 +260,7 @@ func TestASubtleFlawIsFoundAndNamed(t *testing.T) {
 			work: func(c *apiCall) reply {
 				return reply{http.StatusCreated, fmt.Sprintf(`{"id":%d,"action":{"secret":"s"},"note":null}`, c.write()), map[string]string{"Etag": "1", "X-Request-Id": "1"}}
 			},
-			replay: func(first reply) reply { return created(scalarAt(first.body, "id")) },
+			replay: func(first reply) reply { return created(fields.Path("id").Get(first.body)) },
 		}, want: verdicts{"repeat": Warn}, says: []string{"lacks the header Etag, the field action. "}},
 		"a refusal is replayed to a good body": {api: &api{storesRefusals: true, ignoresBodies: true},
 			want: verdicts{"changed-body": Fail, "stored-refusal": Warn}},

@@ -1,15 +1,8 @@
 package check
 
 import (
-	"cmp"
 	"context"
-	"crypto/x509"
-	"errors"
-	"fmt"
 	"net/http"
-	"slices"
-	"strconv"
-	"strings"
 	"sync"
 	"time"
 
@@ -31,8 +24,6 @@ const (
 type trial struct {
 	*Check
 	steps []step
-	// quoted has the parts of answers' bodies that describe has put into words.
-	quoted []string
 }
 
 // A step is a request, the way it was sent, and every answer that it got.
@@ -76,6 +67,8 @@ func (t *trial) firstWrite(ctx context.Context) (request, answer) {
 		r = newRequest(r.body)
 		if quoted := t.sendWhile(ctx, r, answer.overloaded); quoted.accepted() {
 			a = quoted
+		} else {
+			e.quoteKey = false // as it was for the answer that is reported
 		}
 	}
 	needsID := e.idSource == idInHeader || t.counter == nil && !e.idempotentMethod()
@@ -169,36 +162,4 @@ func (t *trial) hangUp(ctx context.Context, r request) answer {
 	a := t.endpoint.attempt(ctx, r, nil, after)
 	t.steps = append(t.steps, step{request: r, hangUp: after, answers: []answer{a}})
 	return a
-}
-
-// describe puts an answer into words that are safe to print, to follow "got".
-func (t *trial) describe(a answer) string {
-	switch {
-	case errors.As(a.err, new(x509.UnknownAuthorityError)):
-		return "no answer (its certificate is not trusted: name it with --cacert)"
-	case a.err != nil:
-		return fmt.Sprintf("no usable answer (%s)", t.secrets.excerpt(a.err.Error()))
-	case a.confirmed && a.id == "":
-		return strconv.Itoa(a.status)
-	case a.confirmed:
-		id, _, hasQuery := strings.Cut(a.id, "?")
-		if hasQuery {
-			id += "?…" // the query of a Location may be a signature
-		}
-		return fmt.Sprintf("%d with id %s", a.status, t.secrets.excerpt(id))
-	case a.status/100 == 3 && !a.accepted():
-		return fmt.Sprintf("%d, a redirect, which is never followed: give the final URL", a.status)
-	}
-	text := " (" + cmp.Or(t.secrets.excerpt(a.body), http.StatusText(a.status)) + ")"
-	if !slices.Contains(t.quoted, text) {
-		t.quoted = append(t.quoted, text)
-	}
-	switch {
-	case !a.accepted():
-		return fmt.Sprintf("%d%s", a.status, text)
-	case t.endpoint.idSource == idInHeader:
-		return fmt.Sprintf("%d with no header %s%s", a.status, t.endpoint.idHeader, text)
-	default:
-		return fmt.Sprintf("%d with no id at --id-path %q%s", a.status, t.endpoint.idPath, text)
-	}
 }

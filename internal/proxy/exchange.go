@@ -11,7 +11,9 @@ import (
 	"regexp"
 	"time"
 
+	"github.com/retrylab/retrylab/internal/check/fields"
 	"github.com/retrylab/retrylab/internal/check/judge"
+	"github.com/retrylab/retrylab/internal/check/redact"
 	"github.com/retrylab/retrylab/internal/fault"
 	"github.com/retrylab/retrylab/retry"
 )
@@ -53,16 +55,15 @@ type exchangeKey struct{}
 var mayBeKey = regexp.MustCompile(`(?i)idempoten|request-?id|dedup|client-?token`)
 
 func newExchange(n int, r *http.Request, keys Keys) *Exchange {
-	return &Exchange{N: n, Method: r.Method, Path: MaskPath(r.URL.EscapedPath()), Began: time.Now(), url: r.URL, header: r.Header, keys: keys}
+	return &Exchange{N: n, Method: r.Method, Path: redact.Path(r.URL.EscapedPath()), Began: time.Now(), url: r.URL, header: r.Header, keys: keys}
 }
 
-// Writes reports a method that is meant to change something.
-func (e *Exchange) Writes() bool {
-	return e.unsafeToRepeat() || e.Method == http.MethodPut || e.Method == http.MethodDelete
+func writes(method string) bool {
+	return unsafeToRepeat(method) || method == http.MethodPut || method == http.MethodDelete
 }
 
-func (e *Exchange) unsafeToRepeat() bool {
-	return e.Method == http.MethodPost || e.Method == http.MethodPatch
+func unsafeToRepeat(method string) bool {
+	return method == http.MethodPost || method == http.MethodPatch
 }
 
 // Key stands for the idempotency key, which can hold personal data or fetch a stored answer. It is
@@ -71,7 +72,7 @@ func (e *Exchange) Key() string {
 	key := e.keys.inHeader(e.header)
 	if key == "" && e.keys.Path != "" {
 		content, _ := e.content()
-		key, _ = e.keys.inBody(content)
+		key = fields.Path(e.keys.Path).Get(string(content))
 	}
 	if key == "" {
 		return ""
@@ -87,7 +88,7 @@ func (e *Exchange) Body() judge.Body {
 	}
 	body := judge.ReadBody(e.header.Get("Content-Type"), content)
 	for name, values := range e.header {
-		if mayBeKey.MatchString(name) && Generated(values[0]) {
+		if mayBeKey.MatchString(name) && redact.Generated(values[0]) {
 			body.IDs = append(body.IDs, digest(name+values[0]))
 		}
 	}
@@ -96,15 +97,15 @@ func (e *Exchange) Body() judge.Body {
 
 // Fields has a digest of the path, and of each value in the query and the body: see judge.Fields.
 func (e *Exchange) Fields() map[string]string {
-	fields := map[string]string{}
+	digests := map[string]string{}
 	if content, whole := e.content(); whole {
-		fields = judge.Fields(e.header.Get("Content-Type"), content)
+		digests = judge.Fields(e.header.Get("Content-Type"), content)
 	}
 	for name, value := range judge.Fields("application/x-www-form-urlencoded", []byte(e.url.RawQuery)) {
-		fields["?"+name] = value
+		digests["?"+name] = value
 	}
-	fields["/"] = digest(e.url.Path)
-	return fields
+	digests["/"] = digest(e.url.Path)
+	return digests
 }
 
 // BodyValues are not fit to print: they are for hiding in other text. A body that is too long, or

@@ -10,6 +10,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/retrylab/retrylab/internal/check/fields"
 	"github.com/retrylab/retrylab/internal/scenario"
 	"github.com/retrylab/retrylab/internal/server/loopback"
 )
@@ -79,16 +80,25 @@ func TestAKeyIsFoundInAnyBodyAndNothingElseIsTakenOut(t *testing.T) {
 		body := func(key string) []byte {
 			return must(json.MarshalIndent(map[string]any{"a": "key", "key": decoy, "items": []any{map[string]string{"key": decoy}, map[string]string{"a": "key", "key": key}}}, "", indent))
 		}
-		if found, rest := (Keys{Path: "items.1.key"}).inBody(body(key)); found != key || string(rest) != string(body("")) {
+		if found, rest := fields.Path("items.1.key").Get(string(body(key))), (Keys{Path: "items.1.key"}).without(body(key)); found != key || string(rest) != string(body("")) {
 			t.Fatalf("%q, in %s", found, rest)
 		}
-		if found, _ := (Keys{Path: "items.2.key"}).inBody(body(key)); found != "" {
+		if found := fields.Path("items.2.key").Get(string(body(key))); found != "" {
 			t.Fatal(found)
 		}
 	})
 }
 
-func ExampleMaskPath() {
-	fmt.Println(MaskPath("/v1/payment_method_domains/17/bot123456:ABC-DEF1234ghIkl/send"))
-	// Output: /v1/payment_method_domains/17/*/send
+func TestARouteKeepsVersionsAndLosesIDs(t *testing.T) {
+	for path, want := range map[string]string{
+		"/api/v2/orders/17/pay": "POST /api/v2/orders/*/pay orders false",
+		"/v1beta1/ch_3x/refund": "POST /v1beta1/*/refund refund false",
+		"/oauth2/token":         "POST /oauth2/token token true",
+		"/v1/tokens":            "POST /v1/tokens tokens false",
+	} {
+		route := (&Exchange{Method: http.MethodPost, Path: path}).Route()
+		if got := fmt.Sprintf("%s %s %t", route, route.Resource(), route.SignsIn()); got != want {
+			t.Errorf("%s: got %s, want %s", path, got, want)
+		}
+	}
 }

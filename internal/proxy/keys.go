@@ -1,16 +1,12 @@
 package proxy
 
 import (
-	"bytes"
 	"errors"
 	"net/http"
-	"net/url"
-	"slices"
-	"strings"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/net/http/httpguts"
 
+	"github.com/retrylab/retrylab/internal/check/fields"
 	"github.com/retrylab/retrylab/retry"
 )
 
@@ -18,7 +14,7 @@ import (
 // that well-known APIs use.
 type Keys struct {
 	Header string
-	// Path is a place in a JSON body, such as order.key or items.0.key, or the name of a form's field.
+	// Path is a place in the body: see fields.Path.
 	Path string
 }
 
@@ -29,6 +25,8 @@ func (k Keys) Check() error {
 		return errors.New("give --key-header or --key-path, not both")
 	case k.Header != "" && !httpguts.ValidHeaderFieldName(k.Header):
 		return errors.New("--key-header takes a header's name alone, such as Idempotency-Key")
+	case k.Path != "" && !fields.Path(k.Path).Valid():
+		return errors.New("--key-path takes the place of the key in the body, such as idempotency_key or order.key")
 	default:
 		return nil
 	}
@@ -46,33 +44,14 @@ func (k Keys) inHeader(header http.Header) string {
 	return ""
 }
 
-// inBody returns the key, and the body with an empty value in its place.
-func (k Keys) inBody(content []byte) (key string, rest []byte) {
-	path := strings.TrimPrefix(k.Path, "$.")
-	decoder := jsontext.NewDecoder(bytes.NewReader(content), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
-	if kind := decoder.PeekKind(); kind != '{' && kind != '[' {
-		form, _ := url.ParseQuery(string(content))
-		if key = form.Get(path); key == "" {
-			return "", content
-		}
-		form.Set(path, "")
-		return key, []byte(form.Encode())
+// without returns a body with an empty value in the place of its key.
+func (k Keys) without(content []byte) []byte {
+	if k.Path == "" {
+		return content
 	}
-	names := strings.Split(path, ".")
-	for {
-		before := decoder.InputOffset()
-		token, err := decoder.ReadToken()
-		if err != nil {
-			return "", content
-		}
-		if kind := token.Kind(); decoder.StackDepth() != len(names) || (kind != '"' && kind != '0') {
-			continue
-		}
-		parent, read := decoder.StackIndex(len(names))
-		if isName := parent == '{' && read%2 == 1; !isName && slices.Equal(slices.Collect(decoder.StackPointer().Tokens()), names) {
-			after := content[decoder.InputOffset():]
-			value := bytes.TrimLeft(content[before:decoder.InputOffset()], ":, \t\r\n")
-			return token.String(), slices.Concat(content[:len(content)-len(after)-len(value)], []byte(`""`), after)
-		}
+	rest, err := fields.Path(k.Path).Set(string(content), "")
+	if err != nil {
+		return content // it has no such place
 	}
+	return []byte(rest)
 }

@@ -2,7 +2,6 @@ package proxy
 
 import (
 	"fmt"
-	"net/http"
 	"strconv"
 	"strings"
 	"time"
@@ -58,7 +57,7 @@ func (l Line) String() string {
 	parts := append(make([]string, 0, 8), l.Time.Format("15:04:05.000"), "#"+strconv.Itoa(l.N), l.Method+" "+l.Path)
 	if l.Key != "" {
 		parts = append(parts, "key "+l.Key[:6])
-	} else if l.Method == http.MethodPost || l.Method == http.MethodPatch {
+	} else if unsafeToRepeat(l.Method) {
 		parts = append(parts, "no key")
 	}
 	parts = append(parts, l.result(), strconv.FormatFloat(l.Milliseconds, 'f', 1, 64)+" ms")

@@ -7,9 +7,10 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"unicode"
 
 	"golang.org/x/net/http/httpguts"
+
+	"github.com/retrylab/retrylab/internal/check/redact"
 )
 
 // Match chooses requests by method, by path, or by both. In a path, * stands for any part of one segment.
@@ -32,7 +33,7 @@ func (m *Match) UnmarshalText(text []byte) error {
 	return nil
 }
 
-func (m Match) String() string { return strings.TrimSpace(m.method + " " + MaskPath(m.path)) }
+func (m Match) String() string { return strings.TrimSpace(m.method + " " + redact.Path(m.path)) }
 
 // Matches chooses a request that any of them does, and every request if there are none.
 type Matches []Match
@@ -51,32 +52,4 @@ func (ms Matches) Has(r *http.Request) bool {
 		onPath, _ := path.Match(m.path, r.URL.Path)
 		return (m.method == "" || m.method == r.Method) && (m.path == "" || onPath)
 	})
-}
-
-// MaskPath replaces each segment that looks generated with *, since some APIs put a credential there.
-func MaskPath(escaped string) string {
-	const most = 200
-	segments := strings.Split(escaped, "/")
-	for i, segment := range segments {
-		if Generated(segment) {
-			segments[i] = "*"
-		}
-	}
-	masked := strings.Join(segments, "/")
-	if len(masked) > most {
-		return masked[:most] + "…"
-	}
-	return masked
-}
-
-// Generated reports a word that looks like an id or a token: long, and with a digit or many capitals.
-func Generated(word string) bool {
-	const shortest = 16
-	capitals := 0
-	for _, r := range word {
-		if unicode.IsUpper(r) {
-			capitals++
-		}
-	}
-	return len(word) >= shortest && (strings.ContainsAny(word, "0123456789") || 4*capitals > len(word))
 }

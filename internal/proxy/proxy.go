@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -62,6 +63,18 @@ func Inject(kind fault.Kind, action fault.Action) Treatment {
 // Serve answers until ctx ends, and then aborts the requests that are still open.
 func (p *Proxy) Serve(ctx context.Context, listener net.Listener) error {
 	return serve.Run(ctx, http.HandlerFunc(p.serve), cmp.Or(p.Log, slog.New(slog.DiscardHandler)), listener)
+}
+
+// Start serves in the background, at an address as for Listen. stop returns once every request is done.
+func (p *Proxy) Start(ctx context.Context, address string) (url string, stop func(), err error) {
+	listener, err := Listen(address)
+	if err != nil {
+		return "", nil, err
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	var serving sync.WaitGroup
+	serving.Go(func() { _ = p.Serve(ctx, listener) }) // if it fails, its callers' requests do
+	return "http://" + listener.Addr().String(), func() { cancel(); serving.Wait() }, nil
 }
 
 func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {

@@ -71,7 +71,7 @@ func (r *Repeats) needsBody(e *Exchange) bool { return r.isTroubled(targetOf(e),
 // note sets the Repeat of an exchange that the upstream has dealt with.
 func (r *Repeats) note(e *Exchange) {
 	sum, whole := e.body.checksum()
-	if refused := e.UpstreamStatus/100 == 4; !e.unsafeToRepeat() || !e.Forwarded || !whole || refused {
+	if refused := e.UpstreamStatus/100 == 4; !unsafeToRepeat(e.Method) || !e.Forwarded || !whole || refused {
 		return
 	}
 	to := targetOf(e)
@@ -79,10 +79,7 @@ func (r *Repeats) note(e *Exchange) {
 	spellings := []write{{target: to, bytes: sum}}
 	if r.isTroubled(to, now) || e.keys.Path != "" {
 		if content, whole := e.content(); whole {
-			if e.keys.Path != "" {
-				_, content = e.keys.inBody(content)
-			}
-			spellings = append(spellings, write{target: to, decoded: judge.ReadBody(e.header.Get("Content-Type"), content).Digest})
+			spellings = append(spellings, write{target: to, decoded: judge.ReadBody(e.header.Get("Content-Type"), e.keys.without(content)).Digest})
 		}
 	}
 

@@ -13,6 +13,7 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/retrylab/retrylab/internal/check/judge"
+	"github.com/retrylab/retrylab/internal/check/redact"
 	"github.com/retrylab/retrylab/internal/tracing"
 )
 
@@ -75,7 +76,7 @@ func startUpstreamSpan(r *http.Request, upstream *url.URL) trace.Span {
 	}
 	ctx, span := parent.TracerProvider().Tracer(TracerName).Start(r.Context(), r.Method, trace.WithSpanKind(trace.SpanKindClient), trace.WithAttributes(
 		semconv.HTTPRequestMethodKey.String(r.Method), semconv.ServerAddress(upstream.Hostname()),
-		semconv.URLFull(upstream.Scheme+"://"+upstream.Host+MaskPath(r.URL.EscapedPath())),
+		semconv.URLFull(upstream.Scheme+"://"+upstream.Host+redact.Path(r.URL.EscapedPath())),
 	))
 	if port, err := strconv.Atoi(upstream.Port()); err == nil {
 		span.SetAttributes(semconv.ServerPort(port))

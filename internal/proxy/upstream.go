@@ -3,6 +3,7 @@ package proxy
 import (
 	"context"
 	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"io"
@@ -15,6 +16,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/retrylab/retrylab/internal/check/redact"
 	"github.com/retrylab/retrylab/internal/server/loopback"
 )
 
@@ -69,7 +71,7 @@ func NewUpstream(rawURL string, allowRemote bool) (*Upstream, error) {
 }
 
 func (u *Upstream) String() string {
-	return u.url.Scheme + "://" + u.url.Host + MaskPath(u.url.EscapedPath())
+	return u.url.Scheme + "://" + u.url.Host + redact.Path(u.url.EscapedPath())
 }
 
 func (u *Upstream) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -104,7 +106,7 @@ func (u *Upstream) send(r *http.Request) (*http.Response, error) {
 	transport := u.http1
 	if r.ProtoMajor == 2 {
 		transport = u.http2
-	} else if e.Writes() && r.Body == nil {
+	} else if writes(e.Method) && r.Body == nil {
 		transport = u.http1Unpooled // net/http may resend a request with no body if a reused connection fails
 	}
 	span := startUpstreamSpan(r, u.url)
@@ -113,16 +115,23 @@ func (u *Upstream) send(r *http.Request) (*http.Response, error) {
 	if err == nil {
 		e.UpstreamStatus = response.StatusCode
 	} else if r.Context().Err() == nil {
-		e.UpstreamError = describe(err)
+		e.UpstreamError = DescribeFailure(err)
 	}
 	endUpstreamSpan(span, e)
 	return response, err
 }
 
-// describe never quotes an error as it is, since net/http's can hold part of an answer.
-func describe(err error) string {
+// DescribeFailure says why a server gave no answer. It never quotes an error as it is, since
+// net/http's can hold part of an answer.
+func DescribeFailure(err error) string {
 	if dial, ok := errors.AsType[*net.OpError](err); ok && dial.Op == "dial" {
 		return dial.Err.Error()
+	}
+	if _, ok := errors.AsType[tls.RecordHeaderError](err); ok {
+		return "it does not speak TLS"
+	}
+	if _, ok := errors.AsType[x509.HostnameError](err); ok {
+		return "its certificate is for another name"
 	}
 	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
 		return "its certificate is not trusted"
@@ -138,7 +147,7 @@ func answerFailure(w http.ResponseWriter, r *http.Request, err error) {
 		panic(http.ErrAbortHandler)
 	}
 	w.Header().Set("Connection", "close") // the request's body may be unread
-	http.Error(w, "retrylab: the upstream failed: "+describe(err), http.StatusBadGateway)
+	http.Error(w, "retrylab: the upstream failed: "+DescribeFailure(err), http.StatusBadGateway)
 }
 
 // buffers saves ReverseProxy from allocating one for each answer.

@@ -46,7 +46,7 @@ func updatePage(ctx context.Context, file string) error {
 	if err != nil {
 		return err
 	}
-	table := line("client", "setup", "attempts", "retries on", "waits, s", "jitter", "timeout, s", "`Retry-After`", "key", "fails") + line(slices.Repeat([]string{"---"}, 10)...)
+	table := line("client", "setup", "attempts on 503", "retries on", "waits, s", "jitter", "timeout, s", "`Retry-After`", "key", "fails") + line(slices.Repeat([]string{"---"}, 10)...)
 	for _, c := range clients() {
 		report, err := measure(ctx, binary, c)
 		if err != nil {

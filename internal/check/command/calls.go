@@ -4,32 +4,24 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/retrylab/retrylab/internal/check"
 	"github.com/retrylab/retrylab/internal/check/judge"
+	"github.com/retrylab/retrylab/internal/check/redact"
 	"github.com/retrylab/retrylab/internal/proxy"
 )
 
 const maxCalls = 10
 
-var (
-	// idSegment matches a part of a path that may differ from run to run.
-	idSegment = regexp.MustCompile(`[^/]*\d[^/]*`)
-	// signIn matches a request for a token, which is a POST and yet safe to repeat.
-	signIn = regexp.MustCompile(`(?i)/((access|refresh)?[_-]?token|refresh|log-?in|sign-?in|auth|authenticate)/?$`)
-)
-
 // request is what is kept of an exchange. It holds nothing that was sent but the masked path.
 type request struct {
 	judge.Attempt
-	method, path string
-	// route is the same for requests that differ only in the ids of their paths.
-	route   string
+	route   proxy.Route
+	path    string
 	url     string // a digest
 	fields  map[string]string
-	writes  bool
 	matched bool // by --match
 
 	open          bool
@@ -40,12 +32,12 @@ type request struct {
 func newRequest(e *proxy.Exchange, matched bool) *request {
 	return &request{
 		Attempt: judge.Attempt{Key: e.Key(), Body: e.Body()},
-		method:  e.Method, path: e.Path, route: e.Method + " " + idSegment.ReplaceAllString(e.Path, "*"),
-		url: e.URLDigest(), fields: e.Fields(), writes: e.Writes(), matched: matched, open: true,
+		route:   e.Route(), path: e.Path,
+		url: e.URLDigest(), fields: e.Fields(), matched: matched, open: true,
 	}
 }
 
-func (q *request) name() string { return q.method + " " + q.path }
+func (q *request) name() string { return q.route.Method + " " + q.path }
 
 // call is a route that is probed. The probes act on the first request that a run sends to it.
 type call struct {
@@ -53,7 +45,7 @@ type call struct {
 	// operations are what the program sent to the route with no fault.
 	operations []*request
 	// usual counts the requests to each route with no fault.
-	usual map[string]int
+	usual map[proxy.Route]int
 	runs  []*run
 }
 
@@ -83,24 +75,26 @@ func (c *Check) chooseCalls(baseline *run) (calls []*call, notes []string, err e
 	if err := c.checkBaseline(baseline); err != nil {
 		return nil, nil, err
 	}
-	usual, byRoute := map[string]int{}, map[string][]*request{}
-	var firsts []*request
+	usual, byRoute := map[proxy.Route]int{}, map[proxy.Route][]*request{}
+	var routes []proxy.Route
 	for _, q := range baseline.requests {
 		if usual[q.route]++; q.matched {
 			if byRoute[q.route] = append(byRoute[q.route], q); len(byRoute[q.route]) == 1 {
-				firsts = append(firsts, q)
+				routes = append(routes, q.route)
 			}
 		}
 	}
-	if len(firsts) == 0 {
+	if len(routes) == 0 {
 		return nil, nil, fmt.Errorf("--match %s fits none of the command's requests, such as %s", c.Matches, baseline.requests[0].name())
 	}
-	if len(c.Matches) == 0 {
-		firsts, notes = byDefault(firsts)
+	routes, notes = check.ChooseCalls(routes, c.Matches)
+	if len(c.Matches) == 0 && !routes[0].Writes() {
+		routes = routes[:1] // a read can do no harm, so one shows the policy
 	}
 	var refusal error
-	for _, first := range firsts {
-		if made := operations(byRoute[first.route]); len(made) > 0 {
+	for _, route := range routes {
+		first := byRoute[route][0]
+		if made := operations(byRoute[route]); len(made) > 0 {
 			calls = append(calls, &call{name: first.name(), operations: made, usual: usual})
 			continue
 		}
@@ -117,30 +111,6 @@ func (c *Check) chooseCalls(baseline *run) (calls []*call, notes []string, err e
 	}
 }
 
-// byDefault chooses each write but a sign-in, or else the first request.
-func byDefault(firsts []*request) (chosen []*request, notes []string) {
-	var reads, signIns []*request
-	for _, q := range firsts {
-		switch {
-		case !q.writes:
-			reads = append(reads, q)
-		case signIn.MatchString(q.path):
-			signIns = append(signIns, q)
-			notes = append(notes, q.name()+" looks like a sign-in, and was not probed. Name it with --match to probe it.")
-		default:
-			chosen = append(chosen, q)
-		}
-	}
-	switch {
-	case len(chosen) > 0:
-		return chosen, notes
-	case len(reads) > 0:
-		return reads[:1], notes
-	default:
-		return signIns[:1], notes[1:]
-	}
-}
-
 func (c *Check) checkBaseline(r *run) error {
 	broken := slices.IndexFunc(r.requests, func(q *request) bool { return q.upstreamError != "" })
 	switch {
@@ -149,7 +119,7 @@ func (c *Check) checkBaseline(r *run) error {
 	case len(r.requests) >= maxRequests:
 		return fmt.Errorf("with no fault, the command made %d requests and was ended; have it do one piece of work", maxRequests)
 	case r.failure != "":
-		return fmt.Errorf("with no fault, the command ended with %s after %s%s", r.failure, listRequests(r.requests), r.secrets.lastWords(r.stderr))
+		return fmt.Errorf("with no fault, the command ended with %s after %s%s", r.failure, listRequests(r.requests), lastWords(r.stderr, &r.secrets))
 	case r.cutAt > 0:
 		return fmt.Errorf("with no fault, the command was still at work after %s and %s; have it do one piece of work and exit, or raise --max-wait", c.MaxWait, listRequests(r.requests))
 	case len(r.requests) > 0:
@@ -169,12 +139,19 @@ func listRequests(requests []*request) string {
 	return fmt.Sprintf("request %d, %s, which got %s", len(requests), last.name(), answerOf(last.Attempt))
 }
 
-// resource is the first part of a path that is no prefix or version, such as orders in /api/v1/orders/7.
-func resource(path string) string {
-	for segment := range strings.SplitSeq(path, "/") {
-		if segment != "" && segment != "api" && !idSegment.MatchString(segment) {
-			return segment
-		}
+// lastWords are the last lines of a program's standard error, without what may be a credential or a body.
+func lastWords(stderr string, secrets *redact.Secrets) string {
+	const shownLines = 3
+	lines := strings.FieldsFunc(stderr, func(r rune) bool { return r == '\n' || r == '\r' })
+	if len(lines) == 0 {
+		return ""
 	}
-	return ""
+	if secrets.Partial {
+		return ". Its standard error is not shown, because it sent more than can be hidden in it"
+	}
+	shown := ". Its standard error ended with:"
+	for _, line := range lines[max(len(lines)-shownLines, 0):] {
+		shown += "\n  " + secrets.Line(line)
+	}
+	return shown
 }

@@ -28,7 +28,7 @@ type Program func(ctx context.Context, url string) (Ending, error)
 
 // Ending is a client whose first process has ended.
 type Ending struct {
-	// Failure says how it ended. It is empty for a success.
+	// Failure says how it ended, such as "exit status 22". It is empty for a success.
 	Failure string
 	// Lingers reports whether a process that it started is still running.
 	Lingers func() bool

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/retrylab/retrylab/internal/check"
+	"github.com/retrylab/retrylab/internal/check/redact"
 	"github.com/retrylab/retrylab/internal/proxy"
 	"github.com/retrylab/retrylab/internal/scenario"
 )
@@ -385,8 +386,8 @@ func TestAServicesRetriesAfterTheCommandHasEndedAreJudged(t *testing.T) {
 func TestAProgramsLastWordsHoldNoSecret(t *testing.T) {
 	request := httptest.NewRequest(http.MethodPost, "/?k=inquery", nil)
 	request.SetBasicAuth("someone", "hunter2")
-	var known secrets
-	known.learn(request)
+	var known redact.Secrets
+	known.AddRequest(request.URL, request.Header)
 	for line, want := range map[string]string{
 		"KeyError: 'id'":                              "KeyError: 'id'",
 		"bad login hunter2 or inquery":                "bad login *** or ***",
@@ -394,9 +395,9 @@ func TestAProgramsLastWordsHoldNoSecret(t *testing.T) {
 		`sent {"card": 4242}`:                         "sent ***",
 		"sent card=4242&cvc=123":                      "sent card=***",
 		"no such key sk_test_4eC39HqLyjWDarjtT1zdp7":  "no such key ***",
-		"GET http://me:pw@localhost/a?b=c \x1b[2Jend": "GET http:***localhost/a*** [2Jend",
+		"GET http://me:pw@localhost/a?b=c \x1b[2Jend": "GET http:***localhost/a*** \ufffd[2Jend",
 	} {
-		if got := known.lastWords("1\n2\n3\n" + line + "\n"); !strings.HasSuffix(got, ":\n  2\n  3\n  "+want) {
+		if got := lastWords("1\n2\n3\n"+line+"\n", &known); !strings.HasSuffix(got, ":\n  2\n  3\n  "+want) {
 			t.Errorf("%q, want %q", got, want)
 		}
 	}

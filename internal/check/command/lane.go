@@ -75,7 +75,7 @@ func laneOf(c *call, m Call, name string) string {
 	if m.HonorsRetryAfter != nil && !*m.HonorsRetryAfter {
 		line("retry-after: %s", lane.Ignore)
 	}
-	switch method := c.operations[0].method; {
+	switch method := c.operations[0].route.Method; {
 	case !m.SendsKey && method != http.MethodPost && method != http.MethodPatch:
 		line("key: %s # the call is safe to repeat, and the lab's order needs a key for that", lane.KeyPerIntent)
 	case !m.SendsKey:

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/retrylab/retrylab/internal/check/judge"
+	"github.com/retrylab/retrylab/internal/check/redact"
 	"github.com/retrylab/retrylab/internal/proxy"
 	"github.com/retrylab/retrylab/internal/timing"
 )
@@ -41,7 +42,7 @@ type run struct {
 	mu       sync.Mutex
 	requests []*request
 	sorter   sorter
-	secrets  secrets // only with no call
+	secrets  redact.Secrets // only with no call
 	// cutAt is when the run was ended before the client was done, or 0.
 	cutAt    time.Duration
 	timedOut bool // and not ended for too many requests
@@ -120,7 +121,7 @@ func (r *run) add(q *request, began time.Time, incoming *http.Request) (n int, f
 	q.Began, n = began.Sub(r.began), -1
 	r.requests = append(r.requests, q)
 	if r.call == nil {
-		r.secrets.learn(incoming)
+		r.secrets.AddRequest(incoming.URL, incoming.Header)
 	} else if r.sorter.add(r.call, q) {
 		n, first = len(r.sorter.attempts)-1, r.sorter.attempts[0]
 	}
@@ -137,7 +138,9 @@ func (r *run) complete(q *request, e *proxy.Exchange) {
 	defer r.mu.Unlock()
 	q.Attempt, q.answerBytes, q.upstreamError, q.open = attempt, e.Bytes, e.UpstreamError, false
 	if r.call == nil {
-		r.secrets.learnBody(e.BodyValues())
+		values, whole := e.BodyValues()
+		r.secrets.Partial = r.secrets.Partial || !whole
+		r.secrets.Add(values...)
 	}
 }
 

@@ -24,18 +24,11 @@ type server struct {
 	probed map[string]*run
 }
 
-func (c *Check) startServer(ctx context.Context) (*server, error) {
-	listener, err := proxy.Listen(c.Listen)
-	if err != nil {
-		return nil, err
-	}
-	s := &server{Check: c, url: "http://" + listener.Addr().String(), open: map[*proxy.Exchange]func(*proxy.Exchange){}, probed: map[string]*run{}}
+func (c *Check) startServer(ctx context.Context) (s *server, err error) {
+	s = &server{Check: c, open: map[*proxy.Exchange]func(*proxy.Exchange){}, probed: map[string]*run{}}
 	p := &proxy.Proxy{Next: c.Next, Keys: c.Keys, ReadAhead: true, Treat: s.treat, Done: s.done}
-	ctx, cancel := context.WithCancel(ctx)
-	var serving sync.WaitGroup
-	serving.Go(func() { _ = p.Serve(ctx, listener) }) // if it fails, the program's calls do
-	s.stop = func() { cancel(); serving.Wait() }
-	return s, nil
+	s.url, s.stop, err = p.Start(ctx, c.Listen)
+	return s, err
 }
 
 func (s *server) begin(ctx context.Context, r *run) {

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"net/http"
 	"slices"
+
+	"github.com/retrylab/retrylab/internal/proxy"
 )
 
 // sorter tells the retries of a call from the program's other requests.
@@ -16,7 +18,7 @@ type sorter struct {
 	record []*request
 	// others went to the same route, and are no attempts.
 	others []*request
-	reads  map[string]int
+	reads  map[proxy.Route]int
 	signs  []likeness
 }
 
@@ -75,10 +77,10 @@ func (s *sorter) learnSigns(c *call, first *request) {
 // addRead takes a read for a lookup if it is of the same resource, and was not made with no fault.
 func (s *sorter) addRead(c *call, q *request) {
 	if s.reads == nil {
-		s.reads = map[string]int{}
+		s.reads = map[proxy.Route]int{}
 	}
 	s.reads[q.route]++
-	if len(s.attempts) > 0 && s.attempts[0].writes && !q.writes && s.reads[q.route] > c.usual[q.route] && resource(q.path) == resource(s.attempts[0].path) {
+	if len(s.attempts) > 0 && s.attempts[0].route.Writes() && !q.route.Writes() && s.reads[q.route] > c.usual[q.route] && q.route.Resource() == s.attempts[0].route.Resource() {
 		s.record = append(s.record, q)
 	}
 }
@@ -87,7 +89,7 @@ func (s *sorter) addRead(c *call, q *request) {
 // key, so with a new one it is no safer than a POST.
 func (s *sorter) movedPut() bool {
 	return slices.ContainsFunc(s.attempts, func(q *request) bool {
-		return q.method == http.MethodPut && q.fields["/"] != s.attempts[0].fields["/"]
+		return q.route.Method == http.MethodPut && q.fields["/"] != s.attempts[0].fields["/"]
 	})
 }
 

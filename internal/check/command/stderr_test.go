@@ -6,13 +6,15 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/retrylab/retrylab/internal/check/redact"
 )
 
 func TestWhatABodyOrACookieHeldIsHiddenInLastWords(t *testing.T) {
 	t.Parallel()
 	const line, want = "no card opensesame for 42424242 in monday", "no card *** for *** in ***"
 	var many strings.Builder
-	for i := range maxSecrets {
+	for i := range redact.MaxWords {
 		many.WriteString(strconv.Itoa(10_000+i) + " ")
 	}
 	for name, c := range map[string]struct{ kind, body, want string }{
@@ -36,7 +38,7 @@ func TestWhatABodyOrACookieHeldIsHiddenInLastWords(t *testing.T) {
 		}
 		s.stop()
 		r.stop()
-		if got := r.secrets.lastWords(line); !strings.HasSuffix(got, c.want) {
+		if got := lastWords(line, &r.secrets); !strings.HasSuffix(got, c.want) {
 			t.Errorf("%s: %q, want %q", name, got, c.want)
 		}
 	}

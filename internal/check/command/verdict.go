@@ -18,11 +18,11 @@ func (c *call) judge() judge.Result {
 	first := c.operations[0]
 	var calls []judge.Call
 	for i, q := range c.operations {
-		calls = append(calls, judge.Call{ID: 1 + i, Run: baselineRun, Method: q.method, Path: q.url, Attempts: []judge.Attempt{q.Attempt}, Incomplete: true})
+		calls = append(calls, judge.Call{ID: 1 + i, Run: baselineRun, Method: q.route.Method, Path: q.url, Attempts: []judge.Attempt{q.Attempt}, Incomplete: true})
 	}
 	for i, r := range c.runs {
 		if record := r.record(); len(record) > 0 && !r.coincides() {
-			method := first.method
+			method := first.route.Method
 			if r.sorter.movedPut() {
 				method = http.MethodPost
 			}
@@ -112,10 +112,9 @@ func (r *run) behavior() (check.Verdict, string) {
 // conclude lets the gravest finding decide.
 func (r *Result) conclude(call string) {
 	sentences := []string{r.Behavior}
-	gravestFirst := []check.Verdict{check.Fail, check.Inconclusive, check.Warn, check.Pass, check.Skipped, ""}
 	for _, f := range r.Findings {
 		sentences = append(sentences, string(f.Rule)+": "+f.Detail, f.Advice)
-		if v := check.Verdict(f.Verdict); slices.Index(gravestFirst, v) < slices.Index(gravestFirst, r.Verdict) {
+		if v := check.Verdict(f.Verdict); v.Outweighs(r.Verdict) {
 			r.Verdict = v
 		}
 	}

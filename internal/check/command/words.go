@@ -3,11 +3,11 @@ package command
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/retrylab/retrylab/internal/check"
 	"github.com/retrylab/retrylab/internal/check/judge"
 	"github.com/retrylab/retrylab/internal/timing"
 )
@@ -104,11 +104,11 @@ func describeAll(requests []*request) []Attempt {
 }
 
 func describe(record []judge.Attempt) (described []Attempt) {
-	var keys, bodies letters
+	var keys, bodies check.Letters
 	for _, a := range record {
 		d := Attempt{Began: milliseconds(a.Began - record[0].Began), Took: milliseconds(a.Ended - a.Began), Lookup: a.Lookup, Outcome: answerOf(a)}
 		if !a.Lookup {
-			if d.Key, d.Body = keys.of(a.Key), bodies.of(a.Body.Digest); a.Body.Empty {
+			if d.Key, d.Body = keys.Of(a.Key), bodies.Of(a.Body.Digest); a.Body.Empty {
 				d.Body = "empty"
 			}
 		}
@@ -131,22 +131,6 @@ func (r Result) Evidence() (lines []string) {
 		lines = append(lines, fmt.Sprintf("and %d more, the last at %s", n-shown, brief(fromMilliseconds(r.Attempts[n-1].Began))))
 	}
 	return lines
-}
-
-// letters names values A, B, C and so on, and then by number.
-type letters []string
-
-func (l *letters) of(value string) string {
-	if value == "" {
-		return ""
-	}
-	if !slices.Contains(*l, value) {
-		*l = append(*l, value)
-	}
-	if i := slices.Index(*l, value); i < 26 {
-		return string(rune('A' + i))
-	}
-	return strconv.Itoa(slices.Index(*l, value) + 1)
 }
 
 func milliseconds(d time.Duration) float64 {

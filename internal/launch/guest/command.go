@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/google/uuid"
+
+	"github.com/retrylab/retrylab/internal/check/command"
 )
 
 // keptStderr is how much of the end of a command's standard error is kept.
@@ -20,18 +22,8 @@ const keptStderr = 8 << 10
 // output is dropped, since it may show bodies.
 type Command []string
 
-// Ending is a command whose first process has ended.
-type Ending struct {
-	// Failure says how it ended, such as "exit status 22". It is empty for a success.
-	Failure string
-	// Lingers reports whether a process that it started is still running.
-	Lingers func() bool
-	// Close ends those processes, and returns the end of the standard error.
-	Close func() (stderr string)
-}
-
-// Run waits for the command's first process, and ends it when ctx ends. It fails only if it cannot start.
-func (c Command) Run(ctx context.Context, url string) (Ending, error) {
+// Run is a command.Program. It waits for the first process, and ends it when ctx ends.
+func (c Command) Run(ctx context.Context, url string) (command.Ending, error) {
 	fill := strings.NewReplacer("{url}", url, "{{unique}}", uuid.NewString())
 	words := []string{c[0]}
 	for _, argument := range c[1:] {
@@ -46,7 +38,7 @@ func (c Command) Run(ctx context.Context, url string) (Ending, error) {
 
 	stderr, pipe, err := os.Pipe()
 	if err != nil {
-		return Ending{}, err
+		return command.Ending{}, err
 	}
 	if cmd.Stderr = pipe; runtime.GOOS != "windows" {
 		cmd.ExtraFiles = []*os.File{pipe} // so that even a child which redirects its output holds the pipe
@@ -55,7 +47,7 @@ func (c Command) Run(ctx context.Context, url string) (Ending, error) {
 	pipe.Close()
 	if err != nil {
 		stderr.Close()
-		return Ending{}, cannotStart("command", c[0], err)
+		return command.Ending{}, cannotStart("command", c[0], err)
 	}
 	release := endWithParent(cmd.Process)
 	var closed atomic.Bool
@@ -64,7 +56,7 @@ func (c Command) Run(ctx context.Context, url string) (Ending, error) {
 		tail <- readTail(stderr)
 		closed.Store(true)
 	}()
-	ending := Ending{Lingers: func() bool { return !closed.Load() }, Close: func() string {
+	ending := command.Ending{Lingers: func() bool { return !closed.Load() }, Close: func() string {
 		endLeftovers(cmd.Process)
 		release()
 		defer stderr.Close()
