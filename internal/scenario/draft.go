@@ -19,7 +19,11 @@ var (
 const maxFragileComments = 64 // the text is parsed again for each
 
 // draft is a YAML document that is being edited, with its comments, anchors and aliases.
-type draft struct{ document *yaml.Node }
+// An edit that cannot be made leaves its error in the reading.
+type draft struct {
+	document *yaml.Node
+	*reading
+}
 
 func newDraft(source []byte) (draft, error) {
 	document, root, err := parseYAML(source)
@@ -33,7 +37,7 @@ func newDraft(source []byte) (draft, error) {
 			source, document = moved, safer
 		}
 	}
-	return draft{document}, nil
+	return draft{document, &reading{}}, nil
 }
 
 // text writes the draft out, and checks that it reads back as it is meant.
@@ -62,22 +66,25 @@ func (d draft) text() ([]byte, error) {
 func (d draft) value() value { return valueOf(expanded(d.document.Content[0]), place{}) }
 
 // reach returns the node at path and its parent, once no alias shares them. It adds the keys that
-// are missing if create is true, and otherwise returns nil for them.
-func (d draft) reach(path string, create bool) (parent, n *yaml.Node, err error) {
+// are missing if create is true, and otherwise returns nil for them, as it does for a bad path.
+func (d draft) reach(path string, create bool) (parent, n *yaml.Node) {
 	if !validPath.MatchString(path) {
-		return nil, nil, place{}.error(fmt.Sprintf("%.70q is not a path", path), "Write, for example, lanes[1].client.key.")
+		d.fail(place{}.error(fmt.Sprintf("%.70q is not a path", path), "Write, for example, lanes[1].client.key."))
+		return nil, nil
 	}
 	n = d.document.Content[0]
 	for step := range strings.FieldsFuncSeq(path, func(r rune) bool { return strings.ContainsRune(".[]", r) }) {
 		i, notIndex := strconv.Atoi(step)
 		switch {
 		case notIndex == nil && (n.Kind != yaml.SequenceNode || i >= len(n.Content)):
-			return nil, nil, noSuchItem(path)
+			d.fail(noSuchItem(path))
+			return nil, nil
 		case notIndex == nil:
 		case n.Kind == yaml.SequenceNode:
-			return nil, nil, place{path: path}.error("a list has no keys", "Pick an item, as in lanes[0].")
+			d.fail(place{path: path}.error("a list has no keys", "Pick an item, as in lanes[0]."))
+			return nil, nil
 		case !create && indexOf(expanded(n), step) < 0:
-			return nil, nil, nil
+			return nil, nil
 		default:
 			i = d.ownKey(n, step)
 		}
@@ -86,7 +93,7 @@ func (d draft) reach(path string, create bool) (parent, n *yaml.Node, err error)
 		}
 		d.unshare(n)
 	}
-	return parent, n, nil
+	return parent, n
 }
 
 // ownKey makes n a map that spells out key, with the value that it had through <<, if any.
@@ -119,28 +126,24 @@ func (d draft) replace(n, with *yaml.Node) {
 	n.Kind, n.Style, n.Tag, n.Value, n.Content, n.Alias = with.Kind, with.Style, with.Tag, with.Value, with.Content, nil
 }
 
-func (d draft) append(path string, item *yaml.Node) error {
-	_, list, err := d.reach(path, true)
-	if err != nil {
-		return err
+func (d draft) append(path string, item *yaml.Node) {
+	_, list := d.reach(path, true)
+	if list == nil {
+		return
 	}
-	v := valueOf(list, place{path: path})
-	switch items := v.list("[]"); {
-	case v.err != nil:
-		return v.err
+	switch items := d.valueOf(list, place{path: path}).list("[]"); {
 	case len(items) == 0:
 		d.replace(list, &yaml.Node{Kind: yaml.SequenceNode, Style: yaml.FlowStyle})
 	case items[0].node.Kind == yaml.MappingNode && item.Kind == yaml.MappingNode:
 		item.Style = items[0].node.Style
 	}
 	list.Content = append(list.Content, item)
-	return nil
 }
 
-func (d draft) remove(path string) error {
-	parent, n, err := d.reach(path, false)
+func (d draft) remove(path string) {
+	parent, n := d.reach(path, false)
 	if n == nil {
-		return err
+		return
 	}
 	last := slices.Index(parent.Content, n)
 	first, width := last, 1
@@ -168,7 +171,6 @@ func (d draft) remove(path string) error {
 		deleteKey(inherited, removed.Value)
 		d.replace(parent.Content[i], inherited)
 	}
-	return nil
 }
 
 func noSuchItem(path string) error {

@@ -1,7 +1,6 @@
 package scenario
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -12,7 +11,7 @@ import (
 
 // Change is one edit of a scenario's text. A path is keys and indexes from 0, such as
 // lanes[1].client.key. A value is YAML, such as 300ms or {at: orders, kind: reset}.
-type Change func(d draft) error
+type Change func(d draft)
 
 // Edit makes the changes in turn, and keeps the comments. Only the named value changes: an alias
 // that shared it is written out. What the top-level rules and the lesson say of a lane that is gone is dropped.
@@ -24,11 +23,11 @@ func Edit(source []byte, changes ...Change) ([]byte, error) {
 			return nil, err
 		}
 		lanes := d.laneNames()
-		if err := change(d); err != nil {
-			return nil, err
-		}
-		if err := cmp.Or(d.dropRulesOfRemoved(lanes), d.dropLessonOfRemoved(lanes)); err != nil {
-			return nil, err
+		change(d)
+		d.dropRulesOfRemoved(lanes)
+		d.dropLessonOfRemoved(lanes)
+		if d.err != nil {
+			return nil, d.err
 		}
 		if source, err = d.text(); err != nil {
 			return nil, err
@@ -39,26 +38,24 @@ func Edit(source []byte, changes ...Change) ([]byte, error) {
 
 // Set gives a key or an item a value, and creates the maps above it that are missing.
 func Set(path, text string) Change {
-	return withValue(path, text, func(d draft, n *yaml.Node) error {
-		_, old, err := d.reach(path, true)
-		if err == nil {
+	return withValue(path, text, func(d draft, n *yaml.Node) {
+		if _, old := d.reach(path, true); old != nil {
 			d.replace(old, n)
 		}
-		return err
 	})
 }
 
 // Append adds an item to a list, such as faults or lanes[0].faults, which it creates if need be.
 func Append(path, text string) Change {
-	return withValue(path, text, func(d draft, n *yaml.Node) error { return d.append(path, n) })
+	return withValue(path, text, func(d draft, n *yaml.Node) { d.append(path, n) })
 }
 
 // Remove takes out a key, if it is there, or an item, such as faults[0].
-func Remove(path string) Change { return func(d draft) error { return d.remove(path) } }
+func Remove(path string) Change { return func(d draft) { d.remove(path) } }
 
 // AddLane adds a last lane with no settings of its own.
 func AddLane(name string) Change {
-	return func(d draft) error { return d.append("lanes", laneNode(name, nil)) }
+	return func(d draft) { d.append("lanes", laneNode(name, nil)) }
 }
 
 // RemoveLane takes out lane i.
@@ -67,15 +64,16 @@ func RemoveLane(i int) Change { return Remove(lanePath(i)) }
 // CopyLane adds a last lane with the settings of lane i. It leaves out the rules, since a copy is
 // made to be changed.
 func CopyLane(i int, name string) Change {
-	return func(d draft) error {
+	return func(d draft) {
 		lanes := d.value().child("lanes").list("")
 		if i < 0 || i >= len(lanes) {
-			return noSuchItem(lanePath(i))
+			d.fail(noSuchItem(lanePath(i)))
+			return
 		}
 		copied := lanes[i].node
 		deleteKey(copied, "name")
 		deleteKey(copied, "expect")
-		return d.append("lanes", laneNode(name, copied.Content))
+		d.append("lanes", laneNode(name, copied.Content))
 	}
 }
 
@@ -85,13 +83,13 @@ func laneNode(name string, settings []*yaml.Node) *yaml.Node {
 
 func lanePath(i int) string { return fmt.Sprintf("lanes[%d]", i) }
 
-func withValue(path, text string, change func(draft, *yaml.Node) error) Change {
-	return func(d draft) error {
-		_, n, err := parseYAML([]byte(text))
-		if err != nil {
-			return place{path: path}.error(fmt.Sprintf("%.70q is not a YAML value", text), "Write it as it would stand in the file.")
+func withValue(path, text string, change func(draft, *yaml.Node)) Change {
+	return func(d draft) {
+		if _, n, err := parseYAML([]byte(text)); err != nil {
+			d.fail(place{path: path}.error(fmt.Sprintf("%.70q is not a YAML value", text), "Write it as it would stand in the file."))
+		} else {
+			change(d, n)
 		}
-		return change(d, n)
 	}
 }
 
@@ -102,15 +100,12 @@ func (d draft) laneNames() (names []string) {
 	return names
 }
 
-func (d draft) dropRulesOfRemoved(lanesBefore []string) error {
+func (d draft) dropRulesOfRemoved(lanesBefore []string) {
 	lanes := d.laneNames()
 	for _, item := range slices.Backward(d.value().child("expect").list("")) {
 		r, _ := rule.ForRound(item.text, lanesBefore) // a bad rule names no lane, and is left for Parse
 		if slices.ContainsFunc(r.Lanes, func(name string) bool { return !slices.Contains(lanes, name) }) {
-			if err := d.remove(item.path); err != nil {
-				return err
-			}
+			d.remove(item.path)
 		}
 	}
-	return nil
 }

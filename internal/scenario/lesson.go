@@ -92,24 +92,18 @@ func readCode(v value) string {
 }
 
 // dropLessonOfRemoved takes out what the lesson says of lanes that are gone, and a task about one.
-func (d draft) dropLessonOfRemoved(lanesBefore []string) error {
+func (d draft) dropLessonOfRemoved(lanesBefore []string) {
 	lanes, lesson := d.laneNames(), d.value().child("lesson")
 	gone := func(name string) bool { return slices.Contains(lanesBefore, name) && !slices.Contains(lanes, name) }
 	if gone(lesson.child("task").child("lane").text) {
-		if err := d.remove("lesson.task"); err != nil {
-			return err
-		}
+		d.remove("lesson.task")
 	}
 	for _, name := range lesson.child("lanes").keys() {
 		if gone(name) {
 			// A lane's name may begin with a digit, which no path can spell.
-			_, notes, err := d.reach("lesson.lanes", false)
-			if err != nil {
-				return err
-			}
+			_, notes := d.reach("lesson.lanes", true)
 			d.replace(notes, expanded(notes))
 			deleteKey(notes, name)
 		}
 	}
-	return nil
 }

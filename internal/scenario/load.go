@@ -12,7 +12,7 @@ func (s *Scenario) Override(rate float64, duration time.Duration) error {
 	load := s.Load
 	flags := valueOf(null(), place{})
 	flag := func(key, text string) any {
-		return readKey("Load."+key, flags.inner(scalar(text), place{path: "--" + key}), nil)
+		return readKey("Load."+key, flags.valueOf(scalar(text), place{path: "--" + key}), nil)
 	}
 	if rate != 0 {
 		load.Rate = flag("rate", strconv.FormatFloat(rate, 'g', -1, 64)).(float64)

@@ -110,7 +110,7 @@ func checkSetting(setting, text string, at value) {
 		n = &yaml.Node{Kind: yaml.MappingNode, Content: []*yaml.Node{scalar(key), n}}
 	}
 	walk(n, func(n *yaml.Node) { n.Line = at.line })
-	decode(at.inner(n, place{line: at.line}), new(lane.Defaults()))
+	decode(at.valueOf(n, place{line: at.line}), new(lane.Defaults()))
 }
 
 func readGoals(v value) (goals []Goal) {
@@ -121,7 +121,7 @@ func readGoals(v value) (goals []Goal) {
 	}
 	for _, label := range labels {
 		at := v.child(label)
-		goals = append(goals, Goal{Label: at.inner(scalar(label), at.place).oneLine(maxPhrase), Rule: readRule(at, rule.ForLane)})
+		goals = append(goals, Goal{Label: at.valueOf(scalar(label), at.place).oneLine(maxPhrase), Rule: readRule(at, rule.ForLane)})
 	}
 	return goals
 }
@@ -150,20 +150,17 @@ func (s *Scenario) TaskSource(choices []int) ([]byte, error) {
 	}
 	changes = append(changes, Remove("lanes[0].expect"))
 	for _, goal := range t.Goals {
-		changes = append(changes, func(d draft) error { return d.append("lanes[0].expect", scalar(goal.Rule.Text)) })
+		changes = append(changes, func(d draft) { d.append("lanes[0].expect", scalar(goal.Rule.Text)) })
 	}
 	return Edit(s.Source, changes...)
 }
 
 func keepOnlyLane(name string) Change {
-	return func(d draft) error {
+	return func(d draft) {
 		for i, other := range slices.Backward(d.laneNames()) {
 			if other != name {
-				if err := d.remove(lanePath(i)); err != nil {
-					return err
-				}
+				d.remove(lanePath(i))
 			}
 		}
-		return nil
 	}
 }

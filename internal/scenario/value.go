@@ -32,16 +32,14 @@ type reading struct {
 }
 
 // valueOf begins the reading of a document.
-func valueOf(n *yaml.Node, at place) value {
-	return value{reading: &reading{places: map[any]place{}}}.inner(n, at)
-}
+func valueOf(n *yaml.Node, at place) value { return (&reading{places: map[any]place{}}).valueOf(n, at) }
 
-func (v value) inner(n *yaml.Node, at place) value {
-	inner := value{node: n, place: at, reading: v.reading}
+func (r *reading) valueOf(n *yaml.Node, at place) value {
+	v := value{node: n, place: at, reading: r}
 	if !isNull(n) {
-		inner.text = n.Value
+		v.text = n.Value
 	}
-	return inner
+	return v
 }
 
 // fail keeps err, unless it is nil or comes after another.
@@ -80,9 +78,9 @@ func (v value) keys() (keys []string) {
 // child is the value of a key. It is null, on the map's own line, if the key is absent.
 func (v value) child(key string) value {
 	if i := indexOf(v.node, key); i >= 0 {
-		return v.inner(v.node.Content[i], v.key(key, v.node.Content[i-1].Line))
+		return v.valueOf(v.node.Content[i], v.key(key, v.node.Content[i-1].Line))
 	}
-	return v.inner(null(), v.key(key, v.line))
+	return v.valueOf(null(), v.key(key, v.line))
 }
 
 // require is child for a key that must be there.
@@ -101,7 +99,7 @@ func (v value) list(example string) (items []value) {
 		return nil
 	}
 	for i, item := range v.node.Content {
-		items = append(items, v.inner(item, v.item(i, item.Line)))
+		items = append(items, v.valueOf(item, v.item(i, item.Line)))
 	}
 	return items
 }
