@@ -55,7 +55,6 @@ func (t Totals) plus(r *report.Report) Totals {
 		total.Lost += l.Lost
 		total.WrongOrders += l.WrongOrders
 		total.DoubleCharges += l.DoubleCharges
-		total.WrongOrders += l.WrongOrders
 		sum[l.Name] = total
 	}
 	return sum

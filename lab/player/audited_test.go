@@ -1,6 +1,7 @@
 package player
 
 import (
+	"reflect"
 	"testing"
 
 	"github.com/retrylab/retrylab/internal/report"
@@ -34,6 +35,14 @@ func TestTheLatestRoundIsTheNewestButAStubNeverDisplacesAWholeOne(t *testing.T) 
 	}
 	if p.keep(audited(7, 1, false), -1); p.Round(7) != nil {
 		t.Error("a round of an earlier lesson was kept")
+	}
+}
+
+func TestTotalsCountEachFindingOnce(t *testing.T) {
+	round := &report.Report{Lanes: []report.Lane{{Name: "a", Intents: 10, Duplicates: 1, Orphans: 2, Lost: 3, WrongOrders: 4, DoubleCharges: 5}}}
+	want := report.Lane{Intents: 20, Duplicates: 2, Orphans: 4, Lost: 6, WrongOrders: 8, DoubleCharges: 10}
+	if got := (Totals{}).plus(round).plus(round)["a"]; !reflect.DeepEqual(got, want) {
+		t.Errorf("two rounds add up to %+v, want %+v", got, want)
 	}
 }
 
