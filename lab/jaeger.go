@@ -22,8 +22,8 @@ type search struct {
 func searches() []search {
 	outcome, finding := string(tracing.Outcome), string(tracing.Finding)
 	return []search{
-		{"Which requests timed out before they were sent?", shop.Loadgen, "timeout.phase", "pool-wait", "four-phases"},
-		{"Which never got a connection?", shop.Loadgen, "timeout.phase", "connect", "four-phases"},
+		{"Which requests timed out waiting for the pool?", shop.Loadgen, "timeout.phase", "pool-wait", "four-phases"},
+		{"Which timed out while connecting?", shop.Loadgen, "timeout.phase", "connect", "four-phases"},
 		{"Which waited in vain for the server?", shop.Loadgen, "timeout.phase", "server", "lost-response"},
 		{"Which had a status, but never the whole body?", shop.Loadgen, "timeout.phase", "body-read", "four-phases"},
 		{"Where was the reply dropped?", shop.Orders, string(tracing.FaultKind), "drop-response", "lost-response"},
