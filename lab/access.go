@@ -46,7 +46,7 @@ func (l *Lab) signIn(w http.ResponseWriter, r *http.Request) {
 			refuse(w, http.StatusForbidden, "that is not the presenter's key", "The lab prints a new link each time it starts.")
 			return
 		}
-		http.SetCookie(w, &http.Cookie{Name: cookieName(r, "key"), Value: l.Key, Path: "/", HttpOnly: true, SameSite: http.SameSiteLaxMode})
+		http.SetCookie(w, newCookie(r, "key", l.Key))
 	}
 	http.Redirect(w, r, "/", http.StatusSeeOther)
 }
@@ -56,14 +56,26 @@ func cookieName(r *http.Request, what string) string {
 	return "retrylab-" + what + "-" + (&url.URL{Host: r.Host}).Port()
 }
 
+func newCookie(r *http.Request, what, value string) *http.Cookie {
+	return &http.Cookie{Name: cookieName(r, what), Value: value, Path: "/", HttpOnly: true, SameSite: http.SameSiteLaxMode}
+}
+
+// cookieValue is empty if the browser sent no such cookie.
+func cookieValue(r *http.Request, what string) string {
+	cookie, err := r.Cookie(cookieName(r, what))
+	if err != nil {
+		return ""
+	}
+	return cookie.Value
+}
+
 func (l *Lab) isKey(text string) bool {
 	return subtle.ConstantTimeCompare([]byte(text), []byte(l.Key)) == 1
 }
 
 func (l *Lab) isPresenter(r *http.Request) bool {
 	bearer, _ := strings.CutPrefix(r.Header.Get("Authorization"), "Bearer ")
-	cookie, err := r.Cookie(cookieName(r, "key"))
-	return l.Key == "" || l.isKey(bearer) || (err == nil && l.isKey(cookie.Value))
+	return l.Key == "" || l.isKey(bearer) || l.isKey(cookieValue(r, "key"))
 }
 
 // presenter refuses those who may only watch.

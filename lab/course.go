@@ -11,22 +11,6 @@ import (
 	"github.com/retrylab/retrylab/lab/player"
 )
 
-// heldSpans is how much of the lessons' latest rounds is kept, however long the live lab plays on.
-const heldSpans = 40_000
-
-func (l *Lab) routeCourse(mux *http.ServeMux) {
-	mux.HandleFunc("GET /lessons", l.showContents)
-	mux.HandleFunc("GET /lessons/{lesson}", l.showLesson)
-	mux.HandleFunc("POST /lessons/{lesson}/play", l.presenter(l.playLesson))
-	mux.HandleFunc("POST /lessons/{lesson}/check", l.presenter(l.checkTask))
-	mux.HandleFunc("GET /glossary", l.showGlossary)
-	mux.Handle("GET /course/live", l.courseStream)
-	mux.Handle("GET /course/follow", l.followStream)
-	mux.HandleFunc("POST /course/present", l.presenter(l.present))
-	mux.HandleFunc("POST /vote", l.vote)
-	mux.HandleFunc("POST /vote/clear", l.presenter(l.clearVotes))
-}
-
 func (l *Lab) showContents(w http.ResponseWriter, r *http.Request) {
 	l.show(w, r, page{Title: "The course", Body: l.render("contents", l.course.Chapters()), Screen: &course.Screen{Lesson: course.Contents}})
 }
@@ -115,8 +99,8 @@ func (l *Lab) hold(screen course.Screen, s *scenario.Scenario, choices []int) {
 	l.publishCourse()
 	go func() {
 		defer l.publishCourse()
-		if held := <-outcome; held.Err != nil {
-			end(picture.Round{}, held.Err.Error())
+		if held := <-outcome; held.Round == nil {
+			end(picture.Round{}, held.Problem)
 		} else {
 			end(l.keepTraces(held.Round), "")
 		}
@@ -128,11 +112,11 @@ func (l *Lab) keepTraces(round *player.Audited) picture.Round {
 	shown := l.spotlight(round)
 	for _, intents := range round.Traced {
 		for i := range intents {
-			l.heldTraces.Pin(intents[i].TraceID())
+			l.pins.held.Pin(intents[i].TraceID())
 		}
 	}
 	for _, one := range shown { // last, so that they are the last to go
-		l.heldTraces.Pin(one.Waterfall.TraceID)
+		l.pins.held.Pin(one.Waterfall.TraceID)
 	}
 	return picture.Round{Report: round.Report, Records: round.Records, Shown: shown}
 }

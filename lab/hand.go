@@ -50,7 +50,7 @@ func (l *Lab) drawHand(first, second byhand.Attempt) (template.HTML, web.Waterfa
 	}
 	var shown []web.Trace
 	for i, attempt := range []byhand.Attempt{first, second} {
-		l.heldTraces.Pin(attempt.TraceID)
+		l.pins.held.Pin(attempt.TraceID)
 		t := web.Trace{Title: [...]string{"The first attempt", title}[i], Aside: "key " + attempt.Key, Waterfall: attempt.Waterfall, NoSequence: true}
 		if l.Jaeger != "" {
 			t.Jaeger = "/jaeger/" + attempt.TraceID.String()

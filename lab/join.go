@@ -48,13 +48,7 @@ func (l *Lab) newJoinPage() joinPage {
 }
 
 // seatOf returns nil for someone who has not joined, or has gone.
-func (l *Lab) seatOf(r *http.Request) *room.Seat {
-	cookie, err := r.Cookie(cookieName(r, "seat"))
-	if err != nil {
-		return nil
-	}
-	return l.room.Find(cookie.Value)
-}
+func (l *Lab) seatOf(r *http.Request) *room.Seat { return l.room.Find(cookieValue(r, "seat")) }
 
 // seated serves a guest what is its own. No path or query names a seat, so none reaches another's.
 func (l *Lab) seated(next func(http.ResponseWriter, *http.Request, *room.Seat)) http.HandlerFunc {
@@ -98,9 +92,9 @@ func (l *Lab) join(w http.ResponseWriter, r *http.Request) {
 			return
 		}
 		l.publishRoom(seat)
-		http.SetCookie(w, &http.Cookie{
-			Name: cookieName(r, "seat"), Value: seat.Secret, Path: "/join", MaxAge: int(room.Stay.Seconds()), HttpOnly: true, SameSite: http.SameSiteLaxMode,
-		})
+		cookie := newCookie(r, "seat", seat.Secret)
+		cookie.Path, cookie.MaxAge = "/join", int(room.Stay.Seconds())
+		http.SetCookie(w, cookie)
 	}
 	http.Redirect(w, r, "/join", http.StatusSeeOther)
 }

@@ -19,7 +19,6 @@ import (
 	"github.com/retrylab/retrylab/internal/launch"
 	"github.com/retrylab/retrylab/internal/scenario"
 	"github.com/retrylab/retrylab/internal/server/serve"
-	"github.com/retrylab/retrylab/internal/tracing/traces"
 	"github.com/retrylab/retrylab/lab/byhand"
 	"github.com/retrylab/retrylab/lab/course"
 	"github.com/retrylab/retrylab/lab/live"
@@ -56,8 +55,7 @@ type Lab struct {
 	// boardStream and handStream carry the two pages that change by themselves.
 	boardStream, handStream *live.Stream
 
-	course     *course.Course
-	heldTraces *traces.Pins
+	course *course.Course
 	// courseStream carries a courseFrame, and followStream tells the audience where the presenter is.
 	courseStream, followStream        *live.Stream
 	publishingCourse, publishingBoard sync.Mutex
@@ -80,13 +78,13 @@ func New(config Config) (*Lab, error) {
 	}
 	l := &Lab{
 		Config: config, player: player.New(config.System.Generator, config.Scenario, config.Log),
-		course: lessons, heldTraces: config.System.Traces.NewPins(heldSpans), courseStream: live.NewPlain(), followStream: live.NewPlain(),
+		course: lessons, courseStream: live.NewPlain(), followStream: live.NewPlain(),
 		templates: parseTemplates(), rendering: semaphore.NewWeighted(1), boardStream: live.New(), handStream: live.New(),
 		room: room.New(config.System.Generator, config.Levels), roomStream: live.New(), endedStream: live.NewPlain(),
 		pins: newPins(config.System.Traces), mysteries: mystery.New(config.System),
 	}
 	l.hand = byhand.New(config.System, l.publishHand)
-	l.endedStream.Publish(l.renderEnded())
+	l.endedStream.Publish(l.render("ended", joinPage{}))
 	l.publishRoom()
 	l.publishBoard()
 	l.publishCourse()
@@ -137,7 +135,17 @@ func (l *Lab) routes() http.Handler {
 	mux.HandleFunc("POST /do/{command}", l.presenter(l.command))
 	mux.HandleFunc("POST /edit/{change}", l.presenter(l.edit))
 
-	l.routeCourse(mux)
+	mux.HandleFunc("GET /lessons", l.showContents)
+	mux.HandleFunc("GET /lessons/{lesson}", l.showLesson)
+	mux.HandleFunc("POST /lessons/{lesson}/play", l.presenter(l.playLesson))
+	mux.HandleFunc("POST /lessons/{lesson}/check", l.presenter(l.checkTask))
+	mux.HandleFunc("GET /glossary", l.showGlossary)
+	mux.Handle("GET /course/live", l.courseStream)
+	mux.Handle("GET /course/follow", l.followStream)
+	mux.HandleFunc("POST /course/present", l.presenter(l.present))
+	mux.HandleFunc("POST /vote", l.vote)
+	mux.HandleFunc("POST /vote/clear", l.presenter(l.clearVotes))
+
 	mux.HandleFunc("GET /hand", l.showHand)
 	mux.Handle("GET /hand/live", l.handStream)
 	mux.HandleFunc("POST /hand/{step}", l.presenter(l.stepHand))

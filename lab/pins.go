@@ -14,6 +14,7 @@ const (
 	// pinnedSpans is about 400 purchases with one retry.
 	pinnedSpans  = 10_000
 	pinnedRounds = 4
+	heldSpans    = 40_000
 )
 
 // pins keep what people look at. The presenter's are apart, so that no audience can push them out.
@@ -21,6 +22,8 @@ type pins struct {
 	presenter, audience opened
 	// listed has the results of searches, which may be opened next.
 	listed *traces.Pins
+	// held has the course's latest rounds, however long the live lab plays on.
+	held *traces.Pins
 }
 
 // opened is what was opened last: traces, and the rounds whose figures led to them.
@@ -34,7 +37,7 @@ func newPins(store *traces.Store) pins {
 		rounds, _ := lru.New[int, *player.Audited](pinnedRounds) // fails only for a size below 1
 		return opened{store.NewPins(pinnedSpans), rounds}
 	}
-	return pins{newOpened(), newOpened(), store.NewPins(pinnedSpans)}
+	return pins{newOpened(), newOpened(), store.NewPins(pinnedSpans), store.NewPins(heldSpans)}
 }
 
 func (l *Lab) openedBy(r *http.Request) opened {

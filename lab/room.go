@@ -113,7 +113,7 @@ func (l *Lab) publishRoom(seats ...*room.Seat) {
 
 func (l *Lab) renderStanding(seat *room.Seat) template.HTML {
 	if seat.Gone() {
-		return l.renderEnded()
+		return l.endedStream.Latest()
 	}
 	p := seat.Progress()
 	own := struct {
@@ -137,8 +137,6 @@ func (l *Lab) renderStanding(seat *room.Seat) template.HTML {
 	}
 	return l.render("standing", own)
 }
-
-func (l *Lab) renderEnded() template.HTML { return l.render("ended", joinPage{}) }
 
 func (l *Lab) showRoom(w http.ResponseWriter, r *http.Request) {
 	l.show(w, r, page{Title: "The room", Stream: "/room/live", Body: l.render("room", struct {

@@ -12,17 +12,11 @@ import (
 // does not, or a browser that keeps no cookie would be a new voter each time.
 func admitVoter(w http.ResponseWriter, r *http.Request) {
 	if voterOf(r) == "" {
-		http.SetCookie(w, &http.Cookie{Name: cookieName(r, "voter"), Value: rand.Text(), Path: "/", HttpOnly: true, SameSite: http.SameSiteLaxMode})
+		http.SetCookie(w, newCookie(r, "voter", rand.Text()))
 	}
 }
 
-func voterOf(r *http.Request) string {
-	cookie, err := r.Cookie(cookieName(r, "voter"))
-	if err != nil {
-		return ""
-	}
-	return cookie.Value
-}
+func voterOf(r *http.Request) string { return cookieValue(r, "voter") }
 
 // vote takes an answer to the question that the presenter shows.
 func (l *Lab) vote(w http.ResponseWriter, r *http.Request) {

@@ -90,7 +90,7 @@ func New(system *launch.System, publish func(State)) *Exercise {
 // Place begins afresh, as a new tenant whose first attempt loses its reply. By chance, it is as
 // likely to be the request that is lost.
 func (e *Exercise) Place(ctx context.Context, byChance bool) error {
-	return e.step(func() (State, error) {
+	return e.step(func() error {
 		e.state = State{ByChance: byChance, RequestLost: byChance && mathrand.N(2) == 0}
 		lose := lane.NewFault(shop.Orders, fault.DropResponse)
 		if e.state.RequestLost {
@@ -98,7 +98,7 @@ func (e *Exercise) Place(ctx context.Context, byChance bool) error {
 		}
 		lose.First = 1
 		e.token, e.othersToken = e.newToken(lose), e.newToken()
-		return e.attempt(ctx, e.state, Attempt{Number: 1, Key: newKey(), Quantity: 1}, firstLimit)
+		return e.attempt(ctx, Attempt{Number: 1, Key: newKey(), Quantity: 1}, firstLimit)
 	})
 }
 
@@ -113,12 +113,11 @@ func (e *Exercise) newToken(faults ...lane.Fault) string {
 
 // Retry sends the second attempt.
 func (e *Exercise) Retry(ctx context.Context, choice Choice) error {
-	return e.step(func() (State, error) {
-		state := e.state
-		if len(state.Attempts) != 1 {
-			return state, errors.New("place an order first; it can be retried once")
+	return e.step(func() error {
+		if len(e.state.Attempts) != 1 {
+			return errors.New("place an order first; it can be retried once")
 		}
-		retry := Attempt{Choice: choice, Number: 2, Key: state.Attempts[0].Key, Quantity: 1}
+		retry := Attempt{Choice: choice, Number: 2, Key: e.state.Attempts[0].Key, Quantity: 1}
 		switch choice {
 		case SameKey:
 		case NewKey:
@@ -128,29 +127,31 @@ func (e *Exercise) Retry(ctx context.Context, choice Choice) error {
 		case OtherUser:
 			retry.Number = 1
 		default:
-			return state, errors.New("the choices are same-key, new-key, changed-order and other-user")
+			return errors.New("the choices are same-key, new-key, changed-order and other-user")
 		}
-		return e.attempt(ctx, state, retry, retryLimit)
+		return e.attempt(ctx, retry, retryLimit)
 	})
 }
 
 // Clear goes back to before the first attempt.
-func (e *Exercise) Clear() error { return e.step(func() (State, error) { return State{}, nil }) }
+func (e *Exercise) Clear() error {
+	return e.step(func() error {
+		e.state = State{}
+		return nil
+	})
+}
 
-func (e *Exercise) step(do func() (State, error)) error {
+func (e *Exercise) step(do func() error) error {
 	if !e.mu.TryLock() {
 		return errors.New("an attempt is still under way")
 	}
 	defer e.mu.Unlock()
-	state, err := do()
-	if err == nil {
-		e.state = state
-	}
+	err := do()
 	e.publish(e.state)
 	return err
 }
 
-func (e *Exercise) attempt(ctx context.Context, state State, attempt Attempt, limit time.Duration) (_ State, err error) {
+func (e *Exercise) attempt(ctx context.Context, attempt Attempt, limit time.Duration) (err error) {
 	busy := e.state
 	busy.Busy = true
 	e.publish(busy)
@@ -158,15 +159,15 @@ func (e *Exercise) attempt(ctx context.Context, state State, attempt Attempt, li
 	if attempt.Choice == OtherUser {
 		token = e.othersToken
 	}
-	state.Attempts = append(slices.Clone(state.Attempts), e.send(ctx, token, attempt, limit))
-	if state.Ledger, err = e.ledger(ctx, e.token); err == nil {
-		state.OthersLedger, err = e.ledger(ctx, e.othersToken)
+	e.state.Attempts = append(e.state.Attempts, e.send(ctx, token, attempt, limit))
+	if e.state.Ledger, err = e.ledger(ctx, e.token); err == nil {
+		e.state.OthersLedger, err = e.ledger(ctx, e.othersToken)
 	}
 	if err != nil {
 		e.state = State{} // the attempt may have had an effect that cannot be shown
-		return state, errors.New("the ledger cannot be read, so start again")
+		return errors.New("the ledger cannot be read, so start again")
 	}
-	return state, nil
+	return nil
 }
 
 func newKey() string { return rand.Text()[:6] }

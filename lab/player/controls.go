@@ -69,7 +69,7 @@ func (p *Player) newEdition() {
 
 func (p *Player) nextTurn() {
 	p.state.Finished = false
-	p.failHold("The lab was asked to play something else before this round had ended.")
+	p.endHold(Held{Problem: "The lab was asked to play something else before this round had ended."})
 	p.endTurn()
 	p.turn, p.endTurn = context.WithCancel(context.Background())
 }

@@ -1,15 +1,11 @@
 package player
 
-import (
-	"errors"
-
-	"github.com/retrylab/retrylab/internal/scenario"
-)
+import "github.com/retrylab/retrylab/internal/scenario"
 
 // Held is what came of Hold: a round, or a sentence on why there is none.
 type Held struct {
-	Round *Audited
-	Err   error
+	Round   *Audited
+	Problem string
 }
 
 // Hold plays one round of s as `retrylab run` would: from a fresh start, with the scenario's own seed,
@@ -33,8 +29,6 @@ func (p *Player) endHold(held Held) {
 		p.hold = nil
 	}
 }
-
-func (p *Player) failHold(reason string) { p.endHold(Held{Err: errors.New(reason)}) }
 
 // isHeld reports whether the caller of Hold is waiting for this round.
 func (p *Player) isHeld(round *playing) bool { return round.hold != nil && round.hold == p.hold }

@@ -55,7 +55,7 @@ func (p *Player) Run(ctx context.Context) {
 	}
 	defer time.AfterFunc(lastAuditLimit, stopAuditing).Stop()
 	background.Wait()
-	p.update(func() { p.failHold("The lab has stopped.") })
+	p.update(func() { p.endHold(Held{Problem: "The lab has stopped."}) })
 }
 
 // playNext returns when another round may be due.
@@ -133,34 +133,32 @@ func (p *Player) plan(cancel context.CancelFunc) *playing {
 		s.Seed += lane.Seed(next.number - 1)
 	}
 	if s.Lesson.Loop == scenario.LoopLoad && p.begun > 0 {
-		switchFaultsOff(&s)
+		rewriteFaults(&s, switchedOff)
 	}
 	if left := time.Until(p.outageUntil).Round(10 * time.Millisecond); left > 0 && canAddOutage(&s) {
 		outage := lane.NewFault(shop.Orders, fault.Status)
 		outage.Action, outage.Until = fault.StatusAction{Status: http.StatusServiceUnavailable}, lane.Limit(left)
-		first := []lane.Fault{outage} // it comes first, so that it wins over other faults
-		next.outage, s.Faults, s.Lanes = true, slices.Concat(first, s.Faults), slices.Clone(s.Lanes)
-		for i := range s.Lanes {
-			s.Lanes[i].Settings.Faults = slices.Concat(first, s.Lanes[i].Settings.Faults)
-		}
+		// It comes first, so that it wins over other faults.
+		rewriteFaults(&s, func(faults []lane.Fault) []lane.Fault { return slices.Insert(faults, 0, outage) })
+		next.outage = true
 	}
 	p.playing, p.openingSince = append(p.playing, next), time.Now()
 	return next
 }
 
-// switchFaultsOff leaves the scenario that s was copied from as it is.
-func switchFaultsOff(s *scenario.Scenario) {
-	off := func(faults []lane.Fault) []lane.Fault {
-		faults = slices.Clone(faults)
-		for i := range faults {
-			faults[i].Enabled = false
-		}
-		return faults
-	}
-	s.Faults, s.Lanes = off(s.Faults), slices.Clone(s.Lanes)
+// rewriteFaults changes each list of faults, and leaves the scenario that s was copied from as it is.
+func rewriteFaults(s *scenario.Scenario, change func([]lane.Fault) []lane.Fault) {
+	s.Faults, s.Lanes = change(slices.Clone(s.Faults)), slices.Clone(s.Lanes)
 	for i := range s.Lanes {
-		s.Lanes[i].Settings.Faults = off(s.Lanes[i].Settings.Faults)
+		s.Lanes[i].Settings.Faults = change(slices.Clone(s.Lanes[i].Settings.Faults))
 	}
+}
+
+func switchedOff(faults []lane.Fault) []lane.Fault {
+	for i := range faults {
+		faults[i].Enabled = false
+	}
+	return faults
 }
 
 func canAddOutage(s *scenario.Scenario) bool {
@@ -203,7 +201,7 @@ func (p *Player) fail(round *playing, sentence string, err error) {
 		p.log.Warn("a round failed", "err", err)
 	}
 	if p.isHeld(round) {
-		p.failHold(sentence)
+		p.endHold(Held{Problem: sentence})
 		p.state.Finished = true
 	}
 }

@@ -27,11 +27,8 @@ const (
 	readers = 4
 )
 
-// The refusals that no change to the request can avoid.
-var (
-	ErrFull = fmt.Errorf("the room is full, with %d guests", MaxGuests)
-	ErrGone = errors.New("that guest has left the room")
-)
+// ErrGone refuses a change to a seat that has ended.
+var ErrGone = errors.New("that guest has left the room")
 
 // Room is safe for concurrent use.
 type Room struct {
@@ -106,7 +103,7 @@ func (r *Room) admit(ctx context.Context, level Level, expires time.Time) (*load
 func (r *Room) checkFree(name string) error {
 	switch seats, err := r.Seats(), checkName(name); {
 	case len(seats) >= MaxGuests:
-		return ErrFull
+		return fmt.Errorf("the room is full, with %d guests", MaxGuests)
 	case err != nil:
 		return err
 	case slices.ContainsFunc(seats, func(s *Seat) bool { return sameName(s.Name, name) }):

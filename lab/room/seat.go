@@ -21,13 +21,6 @@ const (
 	quietTime = 6 * time.Second
 )
 
-// Why a guest cannot start again, or go on to the next level.
-var (
-	ErrTooSoon     = errors.New("you started again a moment ago; wait " + restartPause.String() + " between starts")
-	ErrNotPassed   = errors.New("you have not passed this level yet")
-	ErrNoNextLevel = errors.New("this is the last level")
-)
-
 // Seat is one attendee's place in the room.
 type Seat struct {
 	Name string
@@ -100,7 +93,7 @@ func (s *Seat) Restart(ctx context.Context) error {
 	case s.Gone():
 		return ErrGone
 	case time.Since(s.restartedAt) < restartPause:
-		return ErrTooSoon
+		return errors.New("you started again a moment ago; wait " + restartPause.String() + " between starts")
 	}
 	p := s.Progress()
 	if err := p.Guest.Restart(ctx); err != nil {
@@ -121,9 +114,9 @@ func (r *Room) Climb(ctx context.Context, s *Seat) error {
 	case s.Gone():
 		return ErrGone
 	case p.Level.Number == len(r.Levels):
-		return ErrNoNextLevel
+		return errors.New("this is the last level")
 	case !p.Passed:
-		return ErrNotPassed
+		return errors.New("you have not passed this level yet")
 	}
 	next := r.Levels[p.Level.Number]
 	guest, err := r.admit(ctx, next, s.expires)

@@ -13,8 +13,8 @@ const MaxVoters = 1000
 // ErrFull refuses a new voter. Those who have voted may still change their answer.
 var ErrFull = fmt.Errorf("this question has all the %d votes that it takes", MaxVoters)
 
-// Polls has one poll for each question. The caller bounds the questions. The zero value is ready,
-// and is safe for concurrent use.
+// Polls has one poll for each question. The caller bounds the questions and their answers. The zero value
+// is ready, and is safe for concurrent use.
 type Polls struct {
 	mu sync.Mutex
 	// answers is by question, and then by voter. A voter's name is hashed, which bounds its size.
@@ -48,9 +48,7 @@ func (p *Polls) Counts(question string, answers int) []int {
 	}
 	counts := make([]int, answers)
 	for _, answer := range p.answers[question] {
-		if answer <= answers {
-			counts[answer-1]++
-		}
+		counts[answer-1]++
 	}
 	return counts
 }
