@@ -7,8 +7,8 @@ story: |
 
   **Explain.** An HTTP/1.1 answer does not say which request it is for: the first answer belongs to
   the first request. A connection with an unread answer is therefore one behind, for as long as it
-  lives. Close it, as net/http does. The same holds for any protocol that pairs answers by their
-  order, such as those of Redis and PostgreSQL. HTTP/2 numbers its streams, so it can drop a late
+  lives. Close it, as net/http does. The same holds for any protocol that answers strictly
+  in turn, such as those of Redis and PostgreSQL. HTTP/2 numbers its streams, so it can drop a late
   answer and keep the connection.
 figures: [wrong_orders, timeouts.client.server, connections.client]
 load: {rate: 10, duration: 3s}
@@ -41,9 +41,9 @@ lesson:
   picture: customers
   figures: [wrong_orders, timeouts.client.server]
   lanes:
-    keeps-it: {role: mistake, note: 'The connection stays one answer behind. Each customer on it gets the order of the one before.'}
+    keeps-it: {role: mistake, note: 'The connection stays one answer behind. Each customer on it gets the order of the one before. The rest use other connections.'}
     closes-it: {role: remedy, note: 'Closes the connection after the timeout, and the late answer goes with it.'}
-  takeaway: HTTP/1.1 pairs answers with requests only by their order. Never reuse a connection that has an answer unread.
+  takeaway: An HTTP/1.1 answer does not say which request it is for. Never reuse a connection that has an answer unread.
   task:
     lane: keeps-it
     text: Give nobody another customer's order.

@@ -43,10 +43,10 @@ lanes:
 lesson:
   chapter: Retries and load
   place: 370
-  topic: A second copy of a slow request
+  topic: A second copy
   setup: >
     An order takes about 40 ms, but one request in twenty is held up for a second on its way in. After 300 ms the client
-    sends a second copy under the same key, leaves the first running, and takes the first answer.
+    sends a second copy (a *hedge*) under the same key, and takes whichever answer comes first. Two other clients meet slow work instead.
   labels: {client: a second copy after 300 ms}
   question: What happens to the slowest waits, and at what cost?
   answers: [They stay at about a second, 'They fall to a third, for a few more attempts', 'They fall to a third, for twice the attempts']
@@ -62,7 +62,7 @@ lesson:
   takeaway: A hedge cuts the tail for a few percent of load. Keep the key, and pay for it from a budget.
   task:
     lane: no-budget
-    text: Let the queue clear, and keep hedging.
+    text: After a slow moment, the copies keep this queue long. Let it clear, and keep hedging.
     controls:
       - label: Budget
         setting: client.budget

@@ -36,7 +36,7 @@ lesson:
   topic: More connections
   setup: >
     Forty customers come each second, and the order service can serve 20. With a pool of 4 connections, many
-    time out while they wait for one. So a second client is given 100. Both give up on an answer after 0.7 s.
+    give up after waiting 0.5 s for one. So a second client is given 100. Both give up on an answer after 0.7 s.
   labels: {client: a pool of 4 or of 100, orders: '4 workers, 200 ms an order'}
   question: How many customers does the client with 100 connections confirm?
   answers: [More than with 4, About as many, Fewer]
@@ -68,3 +68,5 @@ lesson:
     right: |
       // The server has 4 workers.
       transport.MaxConnsPerHost = 4
+      // Give up early, while nothing is sent.
+      limits.PoolWait = 500 * time.Millisecond
