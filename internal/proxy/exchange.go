@@ -2,6 +2,7 @@ package proxy
 
 import (
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"crypto/sha256"
 	"encoding/hex"
@@ -51,8 +52,8 @@ type Exchange struct {
 
 type exchangeKey struct{}
 
-// mayBeKey matches the headers in which an API that is not well known could take its key.
-var mayBeKey = regexp.MustCompile(`(?i)idempoten|request-?id|dedup|client-?token`)
+// mayBeKey matches the headers and query parameters in which an API that is not well known could take its key.
+var mayBeKey = regexp.MustCompile(`(?i)idempoten|request[-_]?id|dedup|client[-_]?token`)
 
 func newExchange(n int, r *http.Request, keys Keys) *Exchange {
 	return &Exchange{N: n, Method: r.Method, Path: redact.Path(r.URL.EscapedPath()), Began: time.Now(), url: r.URL, header: r.Header, keys: keys}
@@ -72,7 +73,8 @@ func (e *Exchange) Key() string {
 	key := e.keys.inHeader(e.header)
 	if key == "" && e.keys.Path != "" {
 		content, _ := e.content()
-		key = fields.Path(e.keys.Path).Get(string(content))
+		path := fields.Path(e.keys.Path)
+		key = cmp.Or(path.Get(string(content)), path.Get(e.url.RawQuery))
 	}
 	if key == "" {
 		return ""
@@ -87,9 +89,11 @@ func (e *Exchange) Body() judge.Body {
 		return judge.Body{}
 	}
 	body := judge.ReadBody(e.header.Get("Content-Type"), content)
-	for name, values := range e.header {
-		if mayBeKey.MatchString(name) && redact.Generated(values[0]) {
-			body.IDs = append(body.IDs, digest(name+values[0]))
+	for _, named := range []map[string][]string{e.header, e.url.Query()} {
+		for name, values := range named {
+			if mayBeKey.MatchString(name) && redact.Generated(values[0]) {
+				body.IDs = append(body.IDs, digest(name+values[0]))
+			}
 		}
 	}
 	return body

@@ -14,7 +14,7 @@ import (
 // that well-known APIs use.
 type Keys struct {
 	Header string
-	// Path is a place in the body: see fields.Path.
+	// Path is a place in the body, or else in the query: see fields.Path.
 	Path string
 }
 

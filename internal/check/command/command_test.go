@@ -133,6 +133,10 @@ func TestEachRuleCatchesAWrongProgram(t *testing.T) {
 			first, second := "/orders/0"+rand.Text(), "/orders/0"+rand.Text()
 			return c.do(http.MethodPut, first) || c.do(http.MethodPut, second)
 		}},
+		"a payment's auth is no sign-in": {"lost-reply", "pass, fail unsafe-resend", Options{}, func(c client) bool {
+			c.retries = 1
+			return c.careful().post("/orders") && c.post("/payments/auth")
+		}},
 		"a hedge with no key": {"no-answer", "fail unsafe-resend", Options{}, func(c client) bool { return c.hedged("/orders", time.Second) }},
 	}, wantVerdicts)
 }
@@ -149,6 +153,7 @@ func TestAnOddProgramIsNotTakenForAWrongOne(t *testing.T) {
 	const quick = "lost-reply bad-request"
 	var started atomic.Bool
 	bodyKey := changed(func(c *client) { c.key, c.body = nil, always(withID(`{"amount":1,"o":{"key":%q}}`)) })
+	queryKey := func(c client) bool { c.retries = 1; return c.post("/orders?request_id=0" + rand.Text()) }
 	together(t, map[string]verdictCase{
 		"several calls": {quick, "pass, pass, pass, pass", Options{}, func(c client) bool {
 			return c.careful().post("/orders") && c.careful().post(withID("/orders/%s/pay"))
@@ -194,6 +199,9 @@ func TestAnOddProgramIsNotTakenForAWrongOne(t *testing.T) {
 		"a PUT with no key":     {quick, "pass, pass", Options{}, func(c client) bool { c.retries = 1; return c.do(http.MethodPut, "/orders/1") }},
 		"a key in the body":     {quick, "pass, pass", Options{Keys: proxy.Keys{Path: "o.key"}}, bodyKey},
 		"an unnamed body key":   {"lost-reply", "inconclusive unsafe-resend", Options{}, bodyKey},
+		"a key in the query":    {quick, "pass, pass", Options{Keys: proxy.Keys{Path: "request_id"}}, queryKey},
+		"an unnamed query key":  {"lost-reply", "inconclusive unsafe-resend", Options{}, queryKey},
+		"a second path":         {quick, "inconclusive, pass", Options{}, func(c client) bool { return c.post("/v2/orders") || c.post("/v1/orders") }},
 		"an unnamed header":     {"lost-reply", "inconclusive unsafe-resend", Options{}, changed(func(c *client) { c.header = "Idempotency-Token" })},
 		"a named header":        {quick, "pass, pass", Options{Keys: proxy.Keys{Header: "op-id"}}, changed(func(c *client) { c.header = "Op-Id" })},
 		"a long body":           {quick, "pass, pass", Options{}, changed(func(c *client) { c.timeout, c.body = 0, always(strings.Repeat("x", 2<<20)) })},

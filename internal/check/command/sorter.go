@@ -18,8 +18,10 @@ type sorter struct {
 	record []*request
 	// others went to the same route, and are no attempts.
 	others []*request
-	reads  map[proxy.Route]int
-	signs  []likeness
+	// strayed means that the call's body was written to a route that the program did not use with no fault.
+	strayed bool
+	reads   map[proxy.Route]int
+	signs   []likeness
 }
 
 type likeness func(first, later *request) bool
@@ -28,6 +30,10 @@ func sameKey(a, b *request) bool { return a.Key != "" && a.Key == b.Key }
 
 func identical(a, b *request) bool {
 	return a.url == b.url && a.Body.Digest != "" && a.Body.Digest == b.Body.Digest
+}
+
+func sameContent(a, b *request) bool {
+	return !a.Body.Empty && a.Body.Digest != "" && a.Body.Digest == b.Body.Digest
 }
 
 // sameIn compares only some fields, since a retry may draw its ids anew.
@@ -51,6 +57,9 @@ func (s *sorter) add(c *call, q *request) bool {
 	switch {
 	case !c.has(q):
 		s.addRead(c, q)
+		if unusual := q.matched && q.route.Writes() && c.usual[q.route] == 0; unusual && len(s.attempts) > 0 {
+			s.strayed = s.strayed || sameContent(s.attempts[0], q)
+		}
 		return false
 	case len(s.attempts) == 0:
 		s.learnSigns(c, q)

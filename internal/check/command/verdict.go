@@ -60,6 +60,8 @@ func (r *run) unclear() string {
 		return "The program sends this request more than once with no fault too, so a retry cannot be told from the next call. Have it send the request once."
 	case r.surplus() && r.probe.name != badRequest: // a request that was refused may be corrected
 		return "Another request to the same path followed, with other content and no key in common. It may or may not be a retry."
+	case r.sorter.strayed && r.probe.name != badRequest:
+		return "The same body then went to another path, which may or may not be a retry. If it is none, name the call with --match."
 	default:
 		return ""
 	}
