@@ -35,7 +35,7 @@ func (t *trial) concurrent(ctx context.Context) finding {
 	}
 	switch {
 	case ids > 1:
-		seen += fmt.Sprintf(", with %d different ids.", ids)
+		seen += fmt.Sprintf(". With a later repeat, that made %d different ids.", ids)
 		return Fail.because("%s A request went ahead while another held the key: "+
 			"take the key under a unique constraint, not by a look and then an insert.", seen).asDuplicate(seen)
 	case ids == 0:
