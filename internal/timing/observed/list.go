@@ -25,6 +25,8 @@ const (
 var (
 	numberAndUnit = regexp.MustCompile(`^(\+?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)[ \x{a0}]*(\pL*)$`)
 	startsAsValue = regexp.MustCompile(`^[-+−.<>~']?\d`)
+	// cellError is a spreadsheet's failed value, such as #N/A or #DIV/0!, which looks like a comment.
+	cellError = regexp.MustCompile(`^#(N/A|[A-Z/0]+[!?])$`)
 )
 
 func readList(lines []string, unit time.Duration) (Latencies, error) {
@@ -33,7 +35,7 @@ func readList(lines []string, unit time.Duration) (Latencies, error) {
 	for i, line := range lines {
 		var err error
 		switch line = strings.Trim(line, padding); {
-		case line == "" || (line[0] == '#' && (len(durations) > 0 || header != "")):
+		case line == "" || (line[0] == '#' && !cellError.MatchString(line) && (len(durations) > 0 || header != "")):
 		case len(durations) == 0 && isHeader(line, header):
 			header = line // the last line before the values, since titles may come before it
 		default:

@@ -102,6 +102,8 @@ func TestWhatIsAmbiguousIsNamed(t *testing.T) {
 		`line 2: "1,234ms" has several`: "5ms\n1,234ms\n",
 		`line 2: "n/a" is not`:          "5ms\nn/a\n",
 		`line 2: "NaN" is not`:          "wait_ms\nNaN\n5\n",
+		`line 2: "#N/A" is not`:         "wait_ms\n#N/A\n5\n",
+		`line 3: "#DIV/0!" is not`:      "wait_ms\n5\n#DIV/0!\n",
 		`line 1: "-5ms" is not from 0`:  "-5ms\n",
 		"seconds or milliseconds":       replace(histogram, "_seconds", ""),
 		"2 histograms":                  histogram + replace(histogram, "call", "query"),
