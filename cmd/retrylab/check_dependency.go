@@ -4,6 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"path/filepath"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/retrylab/retrylab/internal/check"
 	"github.com/retrylab/retrylab/internal/proxy"
@@ -30,6 +34,10 @@ func (f dependencyFlags) handler(allowRemote bool) (http.Handler, error) {
 	body, err := check.ReadFile(f.Reply)
 	if err != nil {
 		return nil, fmt.Errorf("--reply: %w", err)
+	}
+	// It would go out as plain text, and the code under test would be blamed for failing on it.
+	if strings.EqualFold(filepath.Ext(f.Reply), ".json") && !jsontext.Value(body).IsValid() {
+		return nil, fmt.Errorf("--reply: %s is not valid JSON; correct it, or give it another extension to send it as it is", f.Reply)
 	}
 	return proxy.Reply([]byte(body)), nil
 }
