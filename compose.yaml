@@ -160,7 +160,8 @@ services:
       - --log.level=warn
     volumes: ["./collector:/etc/retrylab:ro,z", "metrics:/prometheus"]
     ports: ["127.0.0.1:${PROMETHEUS_PORT:-19090}:9090"]
-    mem_limit: 176m
+    # Each lane brings some 470 series, which stay in memory for hours. All the lessons take about half of this.
+    mem_limit: 384m
     healthcheck:
       <<: *health
       test: [CMD, wget, -Y, "off", -q, -O, /dev/null, "http://127.0.0.1:9090/-/ready"]
