@@ -27,18 +27,11 @@ const (
 	shutdownTimeout = 5 * time.Second
 )
 
-// ListenError is an address that could not be listened on, with the flag that sets it.
-type ListenError struct{ Flag, Address, Reason string }
-
-func (e *ListenError) Error() string {
-	return fmt.Sprintf("cannot listen on %s: %s; choose another address with %s", e.Address, e.Reason, e.Flag)
-}
-
 // Listen listens on the address that flag gave. It bounds the connections that it lets in.
 func Listen(flag, address string) (*Listener, error) {
 	bound, err := net.Listen("tcp", address)
 	if failure, ok := errors.AsType[*net.OpError](err); ok {
-		return nil, &ListenError{Flag: flag, Address: address, Reason: failure.Err.Error()}
+		return nil, fmt.Errorf("cannot listen on %s: %w; choose another address with %s", address, failure.Err, flag)
 	}
 	if err != nil {
 		return nil, err
