@@ -56,8 +56,11 @@ func TestWhereUDPIsBlockedTheLabSaysSoAndPlaysOtherScenarios(t *testing.T) {
 	t.Parallel()
 	const load = "load: {rate: 5, duration: 400ms}\n"
 	// The gateway finds its UDP port taken, by a socket that never answers.
-	silent := must(net.ListenPacket("udp", "127.0.0.1:0"))(t)
-	defer silent.Close()
+	silent, err := net.ListenPacket("udp", freeAddress(t))
+	for tries := 1; err != nil && tries < 10; tries++ { // the number is known to be free only for TCP
+		silent, err = net.ListenPacket("udp", freeAddress(t))
+	}
+	defer must(silent, err)(t).Close()
 	l := startLab(t, load+"lanes: [{name: quic, client: {protocol: http3}}]", "--tls-listen", silent.LocalAddr().String())
 	l.awaitPage("/", "UDP is blocked")
 	l.want(http.StatusNoContent, "PUT /api/scenario", load+"lanes: [{name: tcp}]")

@@ -102,7 +102,14 @@ func TestTCPIsServedWhenTheUDPPortIsTaken(t *testing.T) {
 	if taken, err := net.ListenPacket("udp", free.Addr().String()); err == nil { // or else it is taken already
 		defer taken.Close()
 	}
-	_ = free.Close()
+	// While a connection to the port is open, the system gives the port to nobody who asks for a free one.
+	dialed, noDial := net.Dial("tcp", free.Addr().String())
+	accepted, noAccept := free.Accept()
+	if err := errors.Join(noDial, noAccept, free.Close()); err != nil {
+		t.Fatal(err)
+	}
+	defer dialed.Close()
+	defer accepted.Close()
 	s := serveSecurely(t, free.Addr().String(), maxConnections)
 	if s.NoHTTP3 == nil {
 		t.Error("it claims to serve HTTP/3")
