@@ -46,7 +46,7 @@ func rowOf(seat *room.Seat, p *room.Progress) guestRow {
 	if len(lane.Findings) > 0 && lane.Findings[0].Verdict == judge.Fail {
 		row.Broke = string(lane.Findings[0].Rule)
 	} else if at := slices.IndexFunc(lane.Expect, func(e report.Expectation) bool { return !e.Passed }); at >= 0 {
-		row.Broke = "not " + lane.Expect[at].Rule
+		row.Broke = "needs " + lane.Expect[at].Rule
 	}
 	row.Stalled = p.Stall != "" && row.Broke == ""
 	return row
