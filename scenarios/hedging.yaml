@@ -46,7 +46,7 @@ lesson:
   topic: A second copy
   setup: >
     An order takes about 40 ms, but one request in twenty is held up for a second on its way in. After 300 ms the client
-    sends a second copy (a *hedge*) under the same key, and takes whichever answer comes first. Two other clients meet slow work instead.
+    sends a second copy (a hedge) under the same key, and takes whichever answer comes first. Two other clients meet slow work instead.
   labels: {client: a second copy after 300 ms}
   question: What happens to the slowest waits, and at what cost?
   answers: [They stay at about a second, 'They fall to a third, for a few more attempts', 'They fall to a third, for twice the attempts']
