@@ -49,7 +49,7 @@ func TestMain(m *testing.M) {
 
 // overlapTests raises -parallel, unless it was given or the race detector makes every process slow.
 func overlapTests() error {
-	const testsPerCore = 3
+	const testsPerCore = 4
 	given := false
 	flag.Visit(func(f *flag.Flag) { given = given || f.Name == "test.parallel" })
 	if given || raceDetector() {
