@@ -29,7 +29,7 @@ func BenchmarkRetry(b *testing.B) {
 
 // BenchmarkHedge is BenchmarkRetry with a hedge that is never needed.
 func BenchmarkHedge(b *testing.B) {
-	failsafe := hedgepolicy.NewWithDelay[*http.Response](time.Second)
+	failsafe := hedgepolicy.NewWithDelay[*http.Response](time.Second) //nolint:bodyclose // a policy, not a response
 
 	b.Run("with=nothing", postOrders(created{}))
 	b.Run("with=failsafe", postOrders(failsafehttp.NewRoundTripper(created{}, failsafe)))

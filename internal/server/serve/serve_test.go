@@ -21,7 +21,12 @@ func TestARefusalReachesACallerThatIsStillWritingOnAConnectionThatCloses(t *test
 	ended := make(chan error)
 	refuse := http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusUnauthorized) })
 	go func() { ended <- Run(ctx, refuse, slog.New(slog.DiscardHandler), listener) }()
-	defer func() { stop(); <-ended }()
+	defer func() {
+		stop()
+		if err := <-ended; err != nil {
+			t.Error(err)
+		}
+	}()
 
 	// The first body is more than the server buffers, so that bytes are unread when it answers.
 	for rest, body := range map[string]int{"": 16 << 10, "Expect: 100-continue\r\n": 0} {
