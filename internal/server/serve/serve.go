@@ -22,6 +22,8 @@ const (
 	maxFrameBytes = 16 << 10
 	// readTimeout is the time that a caller has to send a whole request.
 	readTimeout = 10 * time.Second
+	// pausedAfter is how long an answer waits for the next byte of a body that nobody wants.
+	pausedAfter = 50 * time.Millisecond
 	idleTimeout = 5 * time.Minute
 	// shutdownTimeout is the time that requests in flight get when the server stops.
 	shutdownTimeout = 5 * time.Second
@@ -123,6 +125,8 @@ func lingerOnUnreadBody(next http.Handler) http.Handler {
 		next.ServeHTTP(w, r)
 		// A caller that waits for 100 Continue is not writing.
 		if r.Close && r.Header.Get("Expect") == "" {
+			// The answer is still in a buffer, so a caller that has paused must not hold it up.
+			_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(pausedAfter))
 			// Once a MaxBytesReader has met its limit, net/http waits a moment before it closes.
 			_, _ = io.Copy(io.Discard, http.MaxBytesReader(w, r.Body, 0))
 		}
