@@ -63,6 +63,15 @@ func raceDetector() bool {
 	return slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
 }
 
+// lostResponse is the arguments that play that lesson. Under the race detector its own rate takes
+// two whole cores, which rightly spoils the round, so the same intents are spread over more time.
+func lostResponse() []string {
+	if raceDetector() {
+		return []string{"lost-response", "--rate", "10", "--duration", "10s"}
+	}
+	return []string{"lost-response"}
+}
+
 func skipIfShort(t testing.TB) {
 	t.Helper()
 	if testing.Short() {

@@ -18,7 +18,7 @@ const oneIntent = "load: {rate: 1, duration: 1s}\nlanes:\n  - name: only\n"
 
 func TestRunPrintsTheLanesAndWhatEachRetryDidIn100Columns(t *testing.T) {
 	t.Parallel()
-	ended := retrylab(t, "run", "lost-response")
+	ended := retrylab(t, append([]string{"run"}, lostResponse()...)...)
 	if ended.status != 0 {
 		t.Fatalf("exit status %d\n%s%s", ended.status, ended.stdout, ended.stderr)
 	}

@@ -84,7 +84,7 @@ func readSpans(t *testing.T, path string) []*span {
 
 func TestTheSpansOfLostResponseGiveItsFigures(t *testing.T) {
 	t.Parallel()
-	r, spans := playWithSpans(t, "lost-response")
+	r, spans := playWithSpans(t, lostResponse()...)
 	for _, lane := range r.Lanes {
 		got, created := map[string]int{}, map[pcommon.TraceID]int{}
 		for _, s := range spans {
