@@ -1,4 +1,4 @@
-ARG GO_IMAGE=docker.io/library/golang:1.26.8-alpine
+ARG GO_IMAGE=docker.io/library/golang:1.27.5-alpine
 ARG BASE_IMAGE=scratch
 
 FROM ${GO_IMAGE} AS build

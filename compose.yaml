@@ -110,7 +110,7 @@ services:
     build:
       context: .
       args:
-        GO_IMAGE: ${GO_IMAGE:-docker.io/library/golang:1.26.8-alpine}
+        GO_IMAGE: ${GO_IMAGE:-docker.io/library/golang:1.27.5-alpine}
         BASE_IMAGE: ${BASE_IMAGE:-scratch}
     command: [payments, "--listen=0.0.0.0:18082"]
     environment: *service-environment

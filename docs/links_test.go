@@ -6,11 +6,9 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/yuin/goldmark"
-	"github.com/yuin/goldmark/ast"
-	"github.com/yuin/goldmark/extension"
-	"github.com/yuin/goldmark/parser"
-	"github.com/yuin/goldmark/text"
+	"github.com/yuin/goldmark/v2/ast"
+	"github.com/yuin/goldmark/v2/extension"
+	"github.com/yuin/goldmark/v2/parser"
 )
 
 func TestEveryRelativeLinkAndAnchorResolves(t *testing.T) {
@@ -55,19 +53,19 @@ func read(t *testing.T, page string) (links []string, anchors map[string]bool) {
 		t.Fatal(err)
 	}
 	anchors = map[string]bool{}
-	markdown := goldmark.New(goldmark.WithExtensions(extension.Table), goldmark.WithParserOptions(parser.WithAutoHeadingID()))
-	_ = ast.Walk(markdown.Parser().Parse(text.NewReader(source)), func(node ast.Node, entering bool) (ast.WalkStatus, error) {
+	markdown := parser.New(parser.WithExtensions(extension.TableParser), parser.WithAutoHeadingID())
+	_ = ast.Walk(markdown.Parse(source), func(node ast.Node, entering bool) (ast.WalkStatus, error) {
 		if !entering {
 			return ast.WalkContinue, nil
 		}
 		switch node := node.(type) {
 		case *ast.Link:
-			links = append(links, string(node.Destination))
+			links = append(links, node.Destination.Value(source))
 		case *ast.Image:
-			links = append(links, string(node.Destination))
+			links = append(links, node.Destination.Value(source))
 		case *ast.Heading:
-			id, _ := node.AttributeString("id")
-			anchors[string(id.([]byte))] = true
+			id, _ := node.Attribute("id")
+			anchors[id.Value(source)] = true
 		}
 		return ast.WalkContinue, nil
 	})

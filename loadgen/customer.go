@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"encoding/json/v2"
 	"errors"
 	"fmt"
 	"net/http"
@@ -11,9 +12,8 @@ import (
 	"path"
 	"slices"
 	"time"
+	"uuid"
 
-	"github.com/go-json-experiment/json"
-	"github.com/google/uuid"
 	"go.opentelemetry.io/otel/codes"
 	"go.opentelemetry.io/otel/trace"
 
@@ -111,7 +111,7 @@ func (c *customer) build(n int) (key []string, body []byte) {
 		c.key = hex.EncodeToString(sum[:])
 	case client.Key == lane.KeyPerAttempt || c.key == "":
 		// Keys that rise with time share the pages of the store's index, where random ones dirty a page each.
-		c.key = uuid.Must(uuid.NewV7()).String()
+		c.key = uuid.NewV7().String()
 	}
 	return []string{c.key}, c.body
 }

@@ -116,6 +116,12 @@ func (a *attempt) copyRequest(req *http.Request) {
 
 func isHTTPS(req *http.Request) bool { return req.URL != nil && req.URL.Scheme == "https" }
 
+// forwarded reports a request that a proxy reads and passes on. net/http sends
+// that as HTTP/1.1, whatever was asked for or negotiated.
+func (a *attempt) forwarded() bool {
+	return !isHTTPS(&a.request) && (a.proxyScheme == "http" || a.proxyScheme == "https")
+}
+
 func (a *attempt) now() time.Duration { return time.Since(a.start) }
 
 // enter moves on to a phase, and reports whether the attempt is still running.
@@ -153,6 +159,7 @@ func (a *attempt) useConn(reported net.Conn, c *conn, multiplexed bool) bool {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	now, first := a.now(), a.conn == nil
+	multiplexed = multiplexed && !a.forwarded()
 	if a.running(now) && !first {
 		a.checkResend(c, now)
 	}

@@ -42,11 +42,12 @@ func (b *body) finalError() error {
 	return io.EOF
 }
 
-// Close ends the attempt. It does not drain the body, so over HTTP/1.1 closing
-// one that is unread costs the connection.
+// Close ends the attempt. Over HTTP/1.1, net/http then reads a short rest of the
+// body and keeps the connection, unless the request was canceled first.
 func (b *body) Close() error {
 	b.closed.Store(true)
 	b.attempt.close()
+	defer b.attempt.cancel(nil)
 	return b.source.Close()
 }
 
@@ -60,7 +61,10 @@ func (a *attempt) close() {
 		if end := endOf(a.span); !end.IsZero() {
 			now = min(now, max(end.Sub(a.start), a.stamps[bodyRead]))
 		}
-		a.end(now, nil)
+		a.settle(now, nil)
+	}
+	if a.multiplexed {
+		a.cancel(nil) // or closing the stream would wait for the request's body
 	}
 	a.mu.Unlock()
 	a.report()

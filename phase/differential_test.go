@@ -17,6 +17,7 @@ import (
 	"net/url"
 	"os"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"syscall"
 	"testing"
@@ -276,6 +277,7 @@ func TestConnectingIsTheSameAsWithNetHTTP(t *testing.T) {
 		"the second address":        {settings{dial: secondAddress}, named(plain, "shop.test"), "200 GET"},
 		"the dialer's own timeout":  {settings{dial: (&net.Dialer{Timeout: 1}).DialContext}, plain.URL, "Timeout()"},
 		"HTTP_PROXY":                {settings{}, named(plain, "example.com"), "Via:[proxy]"},
+		"HTTP_PROXY with HTTP/2":    {settings{protocol: protocol{http2: true}}, named(plain, "example.com"), "Via:[proxy]"},
 		"HTTPS_PROXY":               {settings{trust: trust}, named(secure, "example.com"), "200 GET"},
 		"HTTPS_PROXY with HTTP/2":   {settings{protocol: h2, trust: trust}, named(secureH2, "example.com"), "HTTP/2.0"},
 		"a proxy with a password":   {settings{proxy: strings.Replace(proxy.URL, "//", "//a:b@", 1)}, plain.URL, "Via:[proxy Basic YTpi]"},
@@ -346,8 +348,45 @@ func afterTurnAway(t *testing.T, method, body string, turnAway func(*http2.Frame
 
 func TestAGetThatHTTP2TurnsAwayIsRepeatedAsWithNetHTTP(t *testing.T) {
 	t.Parallel()
-	for _, turnAway := range []func(*http2.Framer, uint32) error{refuseStream, goAway, protocolError} {
+	for _, turnAway := range []func(*http2.Framer, uint32) error{refuseStream, goAway} {
 		same(t, settings{protocol: protocol{http2: true}}, "200 sends=2", afterTurnAway(t, "GET", "", turnAway))
+	}
+}
+
+func TestNothingIsRepeatedAfterAProtocolErrorAsWithNetHTTP(t *testing.T) {
+	t.Parallel()
+	for method, body := range map[string]string{"GET": "", "POST": "x"} {
+		same(t, settings{protocol: protocol{http2: true}}, "error: sends=1", afterTurnAway(t, method, body, protocolError))
+	}
+}
+
+func TestAShortBodyThatIsClosedUnreadKeepsItsConnectionAsWithNetHTTP(t *testing.T) {
+	t.Parallel()
+	server := startServer(t, protocol{}, echo)
+	same(t, settings{}, "pooled", func(rt http.RoundTripper) string {
+		pooled := make(chan error, 1)
+		ctx := httptrace.WithClientTrace(t.Context(), &httptrace.ClientTrace{PutIdleConn: func(err error) { pooled <- err }})
+		resp, err := rt.RoundTrip(newRequest(t, "GET", server.URL, nil).WithContext(ctx))
+		if err != nil {
+			return describe(err)
+		}
+		_ = resp.Body.Close()
+		select {
+		case err := <-pooled:
+			return fmt.Sprint("pooled ", err)
+		case <-time.After(10 * time.Second):
+			return "lost"
+		}
+	})
+}
+
+// dieAtTheSecondRequest answers one request on each connection, and breaks it at the next.
+func dieAtTheSecondRequest() http.HandlerFunc {
+	var seen sync.Map
+	return func(_ http.ResponseWriter, req *http.Request) {
+		if _, again := seen.LoadOrStore(req.RemoteAddr, true); again {
+			panic(http.ErrAbortHandler)
+		}
 	}
 }
 
@@ -357,31 +396,24 @@ func TestDifferencesOnPurpose(t *testing.T) {
 	h2c := settings{protocol: protocol{http2: true}}
 	secureH2 := startServer(t, protocol{tls: true, http2: true}, echo)
 	plainH2 := startServer(t, h2c.protocol, echo)
-	afterConnectionDies := func(rt http.RoundTripper) string {
-		var arrivals atomic.Int64
-		server := startServer(t, protocol{}, func(http.ResponseWriter, *http.Request) {
-			if arrivals.Add(1) == 2 {
-				panic(http.ErrAbortHandler)
-			}
-		})
-		get(t, server.URL)(rt)
-		return get(t, server.URL)(rt)
+	dying := startServer(t, protocol{}, dieAtTheSecondRequest())
+	twice := func(url string) func(http.RoundTripper) string {
+		return func(rt http.RoundTripper) string {
+			get(t, url)(rt)
+			return get(t, url)(rt)
+		}
 	}
 	for name, c := range map[string]struct {
 		settings
 		try            func(http.RoundTripper) string
 		standard, ours string
 	}{
-		"no resend when a pooled connection dies": {settings{}, afterConnectionDies, "200", "error:"},
+		"no resend when a pooled connection dies": {settings{}, twice(dying.URL), "200", "error:"},
 		"no resend after REFUSED_STREAM":          {h2c, afterTurnAway(t, "POST", "x", refuseStream), "200 sends=2", "error: sends=1"},
 		"no resend after GOAWAY":                  {h2c, afterTurnAway(t, "POST", "x", goAway), "200 sends=2", "error: sends=1"},
-		"no resend after PROTOCOL_ERROR":          {h2c, afterTurnAway(t, "POST", "x", protocolError), "200 sends=2", "error: sends=1"},
 		"HTTP/2 only when asked for":              {settings{trust: trusting(secureH2)}, get(t, secureH2.URL), "HTTP/2.0", "HTTP/1.1"},
-		"no HTTP_PROXY for prior knowledge": {
-			settings{protocol: h2c.protocol, dial: func(ctx context.Context, network, addr string) (net.Conn, error) {
-				return new(net.Dialer).DialContext(ctx, network, onLoopback(addr))
-			}},
-			get(t, named(plainH2, "example.com")), "error:", "200 GET",
+		"no resend to a proxy in place of HTTP/2": {
+			settings{protocol: h2c.protocol, proxy: dying.URL}, twice(plainH2.URL), "200", "error:",
 		},
 		"a cancellation with a cause is still context.Canceled": {settings{}, func(rt http.RoundTripper) string {
 			ctx, cancel := context.WithCancelCause(t.Context())

@@ -5,14 +5,23 @@ import "time"
 // end fixes the attempt's outcome, and stops whatever still works for it. It
 // runs once, with a.mu held. err is nil for a success.
 func (a *attempt) end(now time.Duration, err *Error) {
+	a.settle(now, err)
+	var cause error
+	if err != nil {
+		cause = err
+	}
+	a.cancel(cause)
+}
+
+// settle is end, but leaves the request's context for the caller to cancel.
+func (a *attempt) settle(now time.Duration, err *Error) {
 	a.ended = true
 	a.stamps[a.current+1] = now
-	var cause error
 	if err != nil {
 		stopped := err.Clock != "" || err.Canceled
 		err.Phase = Phases()[a.current]
 		err.Sent = a.current >= server && (stopped || !a.unprocessed(err.Err))
-		a.err, cause = err, err
+		a.err = err
 		if stopped && a.span != nil && a.conn != nil {
 			a.evidence = a.conn.evidence(a.wroteAll.Load())
 		}
@@ -28,7 +37,6 @@ func (a *attempt) end(now time.Duration, err *Error) {
 	if a.conn == nil && a.cancelDial != nil {
 		a.cancelDial()
 	}
-	a.cancel(cause)
 }
 
 // finish ends the attempt, unless something else has ended it first, and concludes it.

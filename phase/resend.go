@@ -46,8 +46,8 @@ func beforeEachSend(proxy proxyFunc) proxyFunc {
 }
 
 // checkResend runs when an attempt is given a further connection, next. HTTP/2
-// does that after REFUSED_STREAM and GOAWAY, but also after PROTOCOL_ERROR, which
-// may follow an effect. Only after the first of them can the connection be the same.
+// does that after REFUSED_STREAM and GOAWAY. Only after the first can the connection
+// be the same. Another one may also be a wrapper's resend of a request that had an effect.
 func (a *attempt) checkResend(next *conn, now time.Duration) {
 	switch {
 	case a.multiplexed && !a.wroteHeaders.Load(): // nothing was sent

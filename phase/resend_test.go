@@ -12,7 +12,7 @@ import (
 	"github.com/retrylab/retrylab/phase"
 )
 
-// Left to itself, net/http repeats each of these requests.
+// Left to itself, net/http repeats a request after a refusal or GOAWAY.
 func TestAPostThatHTTP2TurnsAwayIsSentOnceAndSaysIfItMayHaveHadAnEffect(t *testing.T) {
 	for name, c := range map[string]struct {
 		turnAway func(*http2.Framer, uint32) error
@@ -22,7 +22,7 @@ func TestAPostThatHTTP2TurnsAwayIsSentOnceAndSaysIfItMayHaveHadAnEffect(t *testi
 		"refused":               {refuseStream, "x", false},
 		"refused, empty":        {refuseStream, "", false},
 		"GOAWAY":                {goAway, "x", false},
-		"GOAWAY, empty":         {goAway, "", true}, // net/http does not tell it from the next
+		"GOAWAY, empty":         {goAway, "", true}, // net/http does not say why the stream ended
 		"PROTOCOL_ERROR, empty": {protocolError, "", true},
 		"PROTOCOL_ERROR":        {protocolError, "x", true},
 	} {

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"net"
 	"net/http"
-	"net/url"
 	"sync"
 	"time"
 
@@ -32,6 +31,7 @@ type Config struct {
 	// NoReuse gives each attempt a connection of its own.
 	NoReuse bool
 	// HTTP2 selects HTTP/2: negotiated for https, by prior knowledge for http.
+	// An http URL goes to an HTTP proxy as HTTP/1.1.
 	HTTP2 bool
 	// Protocol, if not nil, is spoken in place of HTTP/1.1 and HTTP/2. For HTTP/3
 	// it is h3.Protocol{}.
@@ -90,7 +90,7 @@ func NewTransport(config Config) *Transport {
 		t.tracer = config.TracerProvider.Tracer(scopeName)
 	}
 	t.base = &http.Transport{
-		Proxy:                 t.proxyFromEnvironment,
+		Proxy:                 http.ProxyFromEnvironment,
 		DialContext:           t.dial,
 		TLSClientConfig:       tlsConfig,
 		Protocols:             protocols,
@@ -120,13 +120,6 @@ func NewTransport(config Config) *Transport {
 		t.base.TLSClientConfig.NextProtos = []string{"h2", "http/1.1"}
 	}
 	return t
-}
-
-func (t *Transport) proxyFromEnvironment(req *http.Request) (*url.URL, error) {
-	if t.config.HTTP2 && !isHTTPS(req) {
-		return nil, nil // an HTTP proxy does not understand HTTP/2 by prior knowledge
-	}
-	return http.ProxyFromEnvironment(req)
 }
 
 // healthCheck pings an HTTP/2 connection that has been silent for as long as an

@@ -8,7 +8,8 @@ story: |
   **Explain.** A pool needs rate × latency connections, here 20 × 0.2 = 4, and room for the day when
   latency grows. Give the wait for one a limit and a metric of its own, or it passes for a slow
   server. And read every body to its end: HTTP/1.1 cannot reuse a connection with an answer left in
-  it, so you pay a handshake each time.
+  it, so you pay a handshake each time. Some libraries read a short rest for you. Go 1.27 does, for up
+  to 256 KiB and 50 ms. The client of `unread-body` does not.
 figures: [timeouts.client.pool_wait, connections.client, belief.confirmed]
 load: {rate: 20, duration: 2s}
 defaults:
@@ -71,5 +72,3 @@ lesson:
       // 20 a second × 0.2 s = 4 busy, and room.
       transport.MaxConnsPerHost = 8
       transport.MaxIdleConnsPerHost = 8
-      ...
-      io.Copy(io.Discard, resp.Body) // to reuse it

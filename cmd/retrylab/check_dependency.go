@@ -1,13 +1,12 @@
 package main
 
 import (
+	"encoding/json/jsontext"
 	"errors"
 	"fmt"
 	"net/http"
 	"path/filepath"
 	"strings"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/retrylab/retrylab/internal/check"
 	"github.com/retrylab/retrylab/internal/proxy"

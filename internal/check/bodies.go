@@ -2,14 +2,13 @@ package check
 
 import (
 	"cmp"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"errors"
 	"fmt"
 	"os"
 	"slices"
 	"strings"
-
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/retrylab/retrylab/internal/check/fields"
 	"github.com/retrylab/retrylab/internal/check/judge"

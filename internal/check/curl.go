@@ -5,8 +5,7 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
-
-	"github.com/google/uuid"
+	"uuid"
 
 	"github.com/retrylab/retrylab/internal/check/redact"
 )
@@ -24,7 +23,7 @@ func (s script) commands(steps []step) []string {
 		// The time completes each value, so the lines show the flaw each time that they are run.
 		if keys[st.key] == "" {
 			keys[st.key] = "key" + strconv.Itoa(len(keys)+1)
-			commands = append(commands, fmt.Sprintf("%s=%.26s$(date +%%s)", keys[st.key], uuid.NewString()))
+			commands = append(commands, fmt.Sprintf("%s=%.26s$(date +%%s)", keys[st.key], uuid.NewV4().String()))
 		}
 		if uniques[st.unique] == "" && strings.Contains(st.body.text+s.url(st).String(), uniqueMark) {
 			uniques[st.unique] = "unique" + strconv.Itoa(len(uniques)+1)

@@ -8,8 +8,7 @@ import (
 	"strings"
 	"testing"
 	"time"
-
-	"github.com/google/uuid"
+	"uuid"
 
 	"github.com/retrylab/retrylab/internal/proxy"
 )
@@ -57,10 +56,10 @@ func TestALostReplyOfTheDependency(t *testing.T) {
 	keyInBody := func(b bank, c *apiCall) bool { return b.call("POST", "/v1/charges", "", `{"token":"`+c.key+`"}`) }
 	together(t, map[string]endpoint{
 		"its key is passed on": {pay: func(b bank, c *apiCall) bool { return b.charge(c.key) }, verdict: Pass, says: "All 2 attempts of the call had one key"},
-		"a new key for each call": {pay: func(b bank, _ *apiCall) bool { return b.charge(uuid.NewString()) },
+		"a new key for each call": {pay: func(b bank, _ *apiCall) bool { return b.charge(uuid.NewV4().String()) },
 			verdict: Fail, says: "with a new key"},
 		"a new key for each request": {pay: func(b bank, _ *apiCall) bool {
-			key := uuid.NewString()
+			key := uuid.NewV4().String()
 			paid := b.charge(key)
 			return paid || b.charge(key)
 		},
@@ -90,15 +89,17 @@ func TestALostReplyOfTheDependency(t *testing.T) {
 		}, verdict: Fail, says: "POST /charges/*/capture"},
 		"two charges, each with its key": {pay: func(b bank, c *apiCall) bool { return b.charge(c.key+"a") && b.charge(c.key+"b") },
 			verdict: Pass, says: "no more operations than usual"},
-		"two charges with new keys": {pay: func(b bank, _ *apiCall) bool { return b.charge(uuid.NewString()+"a") && b.charge(uuid.NewString()+"b") },
+		"two charges with new keys": {pay: func(b bank, _ *apiCall) bool {
+			return b.charge(uuid.NewV4().String()+"a") && b.charge(uuid.NewV4().String()+"b")
+		},
 			verdict: Fail, says: "3 operations, where a write needs 2"},
 		"a lost charge is cancelled": {pay: func(b bank, _ *apiCall) bool {
-			paid := b.charge(uuid.NewString())
+			paid := b.charge(uuid.NewV4().String())
 			return paid || !b.call("POST", "/cancel", "", "")
 		}, verdict: Warn, says: "its POST /cancel undid the first"},
 		"only a read":           {pay: func(b bank, _ *apiCall) bool { return b.call("GET", "/rates", "", "") }, verdict: Pass, says: "GET /rates"},
 		"a worker with one key": {pay: func(b bank, c *apiCall) bool { return later(func() bool { return b.charge(c.key) }) }, verdict: Pass, says: "had one key"},
-		"a worker with new keys": {pay: func(b bank, _ *apiCall) bool { return later(func() bool { return b.charge(uuid.NewString()) }) },
+		"a worker with new keys": {pay: func(b bank, _ *apiCall) bool { return later(func() bool { return b.charge(uuid.NewV4().String()) }) },
 			verdict: Fail, says: "with a new key"},
 		"no call": {pay: func(bank, *apiCall) bool { return true }, verdict: Inconclusive, says: "made no call"},
 	}, func(t *testing.T, e endpoint) {

@@ -1,10 +1,9 @@
 package check
 
 import (
+	"encoding/json/jsontext"
 	"slices"
 	"strings"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/retrylab/retrylab/internal/check/fields"
 )

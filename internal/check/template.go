@@ -5,8 +5,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-
-	"github.com/google/uuid"
+	"uuid"
 )
 
 // Marks hold the places of a request's own values in a body or a URL. uniqueMark is a number, so
@@ -30,7 +29,7 @@ type request struct {
 
 // newRequest is a new write. Its unique value has 15 digits, which a float64 holds exactly.
 func newRequest(b *body) request {
-	return request{key: uuid.NewString(), unique: strconv.FormatInt(1e14+rand.Int64N(9e14), 10), body: b}
+	return request{key: uuid.NewV4().String(), unique: strconv.FormatInt(1e14+rand.Int64N(9e14), 10), body: b}
 }
 
 // with is the same write, under the same key, with another body.

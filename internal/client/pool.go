@@ -25,6 +25,7 @@ type poolSettings struct {
 	lane.Pool
 	protocol lane.Protocol
 	library  lane.Transport
+	skipBody bool
 	url      string
 	trust    *tls.Config
 	inSocket fault.InSocket // nil unless a fault acts on datagrams
@@ -42,7 +43,7 @@ type pool struct {
 }
 
 func (u *Upstream) poolFor(laneID string, policy lane.Policy, options Options) *pool {
-	settings := poolSettings{Pool: policy.Pool, protocol: policy.Protocol, library: options.Transport, url: cmp.Or(options.Via, u.url)}
+	settings := poolSettings{Pool: policy.Pool, protocol: policy.Protocol, library: options.Transport, skipBody: options.SkipBody, url: cmp.Or(options.Via, u.url)}
 	if policy.Protocol == lane.HTTP3 {
 		settings.url, settings.trust, settings.inSocket = options.Secure.URL, options.Secure.Trust, inSocket(options.Faults)
 	}
@@ -70,15 +71,18 @@ func newPool(settings poolSettings, provider trace.TracerProvider) *pool {
 func (p *pool) wrap(base *http.Transport) http.RoundTripper {
 	base.Proxy = nil               // a proxy from the environment would be part of every result
 	base.DisableCompression = true // no service compresses
+	var next http.RoundTripper = base
 	switch p.library {
 	case lane.TransportGoDefault:
-		return flawed.Resending(base)
+		next = flawed.Resending(base)
 	case lane.TransportKeeping:
 		p.keeping = flawed.NewKeepingPool(base)
-		return p.keeping
-	default:
-		return base
+		next = p.keeping
 	}
+	if p.skipBody && p.protocol == lane.HTTP1 {
+		return flawed.NotDraining(next)
+	}
+	return next
 }
 
 func (p *pool) dial(ctx context.Context, network, address string) (net.Conn, error) {

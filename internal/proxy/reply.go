@@ -1,11 +1,10 @@
 package proxy
 
 import (
+	"encoding/json/jsontext"
 	"io"
 	"net/http"
 	"strconv"
-
-	"github.com/go-json-experiment/json/jsontext"
 )
 
 // Reply stands in for an upstream. It answers every request with 200 and that body.

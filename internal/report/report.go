@@ -3,8 +3,8 @@
 package report
 
 import (
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 
 	"github.com/retrylab/retrylab/internal/check/judge"
 	"github.com/retrylab/retrylab/internal/fault"

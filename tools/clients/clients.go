@@ -14,7 +14,7 @@ import (
 
 	"github.com/go-resty/resty/v2"
 	"github.com/hashicorp/go-retryablehttp"
-	"github.com/stripe/stripe-go/v85"
+	"github.com/stripe/stripe-go/v87"
 
 	"github.com/retrylab/retrylab/internal/server/loopback"
 	"github.com/retrylab/retrylab/retry"

@@ -1,6 +1,6 @@
 module github.com/retrylab/retrylab/tools/fiber
 
-go 1.26.0
+go 1.27.0
 
 require github.com/gofiber/fiber/v3 v3.7.0
 

@@ -2,12 +2,11 @@
 package fields
 
 import (
+	"encoding/json/jsontext"
 	"net/url"
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/go-json-experiment/json/jsontext"
 )
 
 // MaxDepth keeps the work on a deeply nested body linear.

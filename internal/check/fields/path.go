@@ -1,13 +1,12 @@
 package fields
 
 import (
+	"encoding/json/jsontext"
 	"errors"
 	"fmt"
 	"net/url"
 	"slices"
 	"strings"
-
-	"github.com/go-json-experiment/json/jsontext"
 )
 
 // A Path is a place in a JSON body or a form. items.0.key, items[0][key], JSONPath's

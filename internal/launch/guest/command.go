@@ -9,8 +9,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"time"
-
-	"github.com/google/uuid"
+	"uuid"
 
 	"github.com/retrylab/retrylab/internal/check/command"
 )
@@ -24,7 +23,7 @@ type Command []string
 
 // Run is a command.Program. It waits for the first process, and ends it when ctx ends.
 func (c Command) Run(ctx context.Context, url string) (command.Ending, error) {
-	fill := strings.NewReplacer("{url}", url, "{{unique}}", uuid.NewString())
+	fill := strings.NewReplacer("{url}", url, "{{unique}}", uuid.NewV4().String())
 	words := []string{c[0]}
 	for _, argument := range c[1:] {
 		words = append(words, fill.Replace(argument))

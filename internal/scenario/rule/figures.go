@@ -3,6 +3,8 @@ package rule
 import (
 	"cmp"
 	"encoding"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"errors"
 	"maps"
 	"reflect"
@@ -10,8 +12,6 @@ import (
 	"strings"
 
 	"github.com/expr-lang/expr/types"
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/retrylab/retrylab/internal/fault"
 	"github.com/retrylab/retrylab/internal/lane"

@@ -5,7 +5,8 @@ import (
 	"html/template"
 	"strings"
 
-	"github.com/yuin/goldmark"
+	"github.com/yuin/goldmark/v2/parser"
+	"github.com/yuin/goldmark/v2/renderer/html"
 
 	"github.com/retrylab/retrylab/internal/report"
 )
@@ -41,7 +42,8 @@ func paragraph(text string) template.HTML {
 }
 
 func toHTML(markdown string) template.HTML {
-	var html strings.Builder
-	_ = goldmark.Convert([]byte(markdown), &html) // fails only if the writer does
-	return template.HTML(html.String())
+	var page strings.Builder
+	source := []byte(markdown)
+	_ = html.New().Render(&page, source, parser.New().Parse(source)) // fails only if the writer does
+	return template.HTML(page.String())
 }

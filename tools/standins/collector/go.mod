@@ -1,6 +1,6 @@
 module github.com/retrylab/retrylab/tools/standins/collector
 
-go 1.26.8
+go 1.27.0
 
 require (
 	go.opentelemetry.io/collector/component v1.65.0

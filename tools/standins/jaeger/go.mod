@@ -1,6 +1,6 @@
 module github.com/retrylab/retrylab/tools/standins/jaeger
 
-go 1.26.8
+go 1.27.0
 
 tool github.com/jaegertracing/jaeger/cmd/jaeger
 

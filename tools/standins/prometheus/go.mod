@@ -1,6 +1,6 @@
 module github.com/retrylab/retrylab/tools/standins/prometheus
 
-go 1.26.8
+go 1.27.0
 
 tool github.com/prometheus/prometheus/cmd/prometheus
 
