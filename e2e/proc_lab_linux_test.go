@@ -24,7 +24,7 @@ type labProcess struct {
 func startLabProcess(t *testing.T) labProcess {
 	t.Helper()
 	page, gateway := freeAddress(t), freeAddress(t)
-	l := labProcess{caller: caller{t: t, url: "http://" + page, client: &http.Client{Timeout: time.Minute}}, data: t.TempDir(), gateway: "http://" + gateway, log: &logBuffer{}}
+	l := labProcess{t: t, url: "http://" + page, client: &http.Client{Timeout: time.Minute}, data: t.TempDir(), gateway: "http://" + gateway, log: &logBuffer{}}
 	prepared := command(t, "lab", "--data", l.data, "--listen", page, "--gateway-listen", gateway, "--tls-listen", "127.0.0.1:0",
 		"--scenario", writeFile(t, "calm.yaml", calmScenario))
 	cmd := exec.Command(prepared.Path, prepared.Args[1:]...) // with no limit on its time, for the soak

@@ -15,7 +15,7 @@ import (
 
 // costlyPage is a shared lab's page that takes 4 s to render, and a minute for its reader to take.
 func costlyPage(drawn *atomic.Int32) (ask func(key string) (status int)) {
-	l := &Lab{Config: Config{Key: "key", Log: slog.Default()}, templates: parseTemplates(), rendering: semaphore.NewWeighted(1)}
+	l := &Lab{Key: "key", Log: slog.Default(), templates: parseTemplates(), rendering: semaphore.NewWeighted(1)}
 	handler := l.throttled(func(w http.ResponseWriter, _ *http.Request) {
 		time.Sleep(4 * time.Second)
 		drawn.Add(1)

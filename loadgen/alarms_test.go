@@ -34,7 +34,7 @@ type fakeShop struct {
 func (f *fakeShop) add(intent int, draft shop.Draft) shop.Order {
 	order := shop.Order{ID: shop.OrderID(len(f.orders) + 1), Intent: intent, Draft: draft, Status: shop.Paid}
 	f.orders = append(f.orders, order)
-	f.charges = append(f.charges, shop.Charge{ID: shop.ChargeID(order.ID), Intent: intent, ChargeDraft: shop.ChargeDraft{Order: order.ID, AmountCents: draft.AmountCents}})
+	f.charges = append(f.charges, shop.Charge{ID: shop.ChargeID(order.ID), Intent: intent, Order: order.ID, AmountCents: draft.AmountCents})
 	f.ledger = shop.Ledger{Orders: f.ledger.Orders + 1, TotalCents: f.ledger.TotalCents + draft.AmountCents}
 	return order
 }

@@ -42,7 +42,7 @@ func TestAGuestIsExcusedOnlyForADelayThatNoAttemptEscapes(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		triedTwice := guestCall{reference: 1, GuestRecord: tally.GuestRecord{Count: 2, Requests: []tally.GuestRequest{{HungUp: true}, {HungUp: true}}}}
+		triedTwice := guestCall{reference: 1, Count: 2, Requests: []tally.GuestRequest{{HungUp: true}, {HungUp: true}}}
 		if cause, excused := triedTwice.whyMissing(s.Lanes[0].Settings.Services); excused != want {
 			t.Errorf("%s: excused %v: %s", keys, excused, cause)
 		}

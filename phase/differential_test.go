@@ -277,7 +277,7 @@ func TestConnectingIsTheSameAsWithNetHTTP(t *testing.T) {
 		"the second address":        {settings{dial: secondAddress}, named(plain, "shop.test"), "200 GET"},
 		"the dialer's own timeout":  {settings{dial: (&net.Dialer{Timeout: 1}).DialContext}, plain.URL, "Timeout()"},
 		"HTTP_PROXY":                {settings{}, named(plain, "example.com"), "Via:[proxy]"},
-		"HTTP_PROXY with HTTP/2":    {settings{protocol: protocol{http2: true}}, named(plain, "example.com"), "Via:[proxy]"},
+		"HTTP_PROXY with HTTP/2":    {settings{http2: true}, named(plain, "example.com"), "Via:[proxy]"},
 		"HTTPS_PROXY":               {settings{trust: trust}, named(secure, "example.com"), "200 GET"},
 		"HTTPS_PROXY with HTTP/2":   {settings{protocol: h2, trust: trust}, named(secureH2, "example.com"), "HTTP/2.0"},
 		"a proxy with a password":   {settings{proxy: strings.Replace(proxy.URL, "//", "//a:b@", 1)}, plain.URL, "Via:[proxy Basic YTpi]"},
@@ -349,14 +349,14 @@ func afterTurnAway(t *testing.T, method, body string, turnAway func(*http2.Frame
 func TestAGetThatHTTP2TurnsAwayIsRepeatedAsWithNetHTTP(t *testing.T) {
 	t.Parallel()
 	for _, turnAway := range []func(*http2.Framer, uint32) error{refuseStream, goAway} {
-		same(t, settings{protocol: protocol{http2: true}}, "200 sends=2", afterTurnAway(t, "GET", "", turnAway))
+		same(t, settings{http2: true}, "200 sends=2", afterTurnAway(t, "GET", "", turnAway))
 	}
 }
 
 func TestNothingIsRepeatedAfterAProtocolErrorAsWithNetHTTP(t *testing.T) {
 	t.Parallel()
 	for method, body := range map[string]string{"GET": "", "POST": "x"} {
-		same(t, settings{protocol: protocol{http2: true}}, "error: sends=1", afterTurnAway(t, method, body, protocolError))
+		same(t, settings{http2: true}, "error: sends=1", afterTurnAway(t, method, body, protocolError))
 	}
 }
 
@@ -393,7 +393,7 @@ func dieAtTheSecondRequest() http.HandlerFunc {
 // docs/production.md gives the purpose of each.
 func TestDifferencesOnPurpose(t *testing.T) {
 	t.Parallel()
-	h2c := settings{protocol: protocol{http2: true}}
+	h2c := settings{http2: true}
 	secureH2 := startServer(t, protocol{tls: true, http2: true}, echo)
 	plainH2 := startServer(t, h2c.protocol, echo)
 	dying := startServer(t, protocol{}, dieAtTheSecondRequest())

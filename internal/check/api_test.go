@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"strings"
 	"sync"
@@ -163,9 +164,7 @@ func (s shape) check(t *testing.T) *Report {
 	report := run(t, opts)
 	t.Log(report)
 	want := verdicts{"other-operation": Pass, "stored-refusal": Pass}
-	for name, verdict := range s.want {
-		want[name] = verdict
-	}
+	maps.Copy(want, s.want)
 	wantVerdicts(t, report, want)
 	var details []string
 	for _, result := range report.Probes {

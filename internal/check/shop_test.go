@@ -190,7 +190,7 @@ func (s *shop) count() int {
 }
 
 func options(address string) Options {
-	return Options{URL: address, EndpointFlags: EndpointFlags{IDPath: "id", Timeout: 30 * time.Second, Patience: 5 * time.Second}}
+	return Options{URL: address, IDPath: "id", Timeout: 30 * time.Second, Patience: 5 * time.Second}
 }
 
 func serve(t *testing.T, handler http.HandlerFunc) Options {

@@ -126,16 +126,14 @@ const (
 // Defaults are the settings of a lane that sets nothing, and of every ordinary token.
 func Defaults() Settings {
 	return Settings{
-		Client: Client{Policy: defaultPolicy(6 * time.Second), Key: KeyPerIntent, ReadBody: true, Transport: TransportRetrylab},
-		Services: Services{
-			Gateway: Gateway{Policy: defaultPolicy(5 * time.Second), OnCancel: Abandon},
-			Orders: Orders{
-				Deadline: Limit(4 * time.Second), Idempotency: Atomic, InFlight: Wait, Answer: AfterCommit, KeyTTL: Duration(shop.KeyTTL),
-				Workers: Unlimited, Queue: Unlimited, OnCancel: Abandon,
-			},
-			Payments: Payments{OnCancel: Abandon},
-			Faults:   []Fault{},
+		Client:  Client{Policy: defaultPolicy(6 * time.Second), Key: KeyPerIntent, ReadBody: true, Transport: TransportRetrylab},
+		Gateway: Gateway{Policy: defaultPolicy(5 * time.Second), OnCancel: Abandon},
+		Orders: Orders{
+			Deadline: Limit(4 * time.Second), Idempotency: Atomic, InFlight: Wait, Answer: AfterCommit, KeyTTL: Duration(shop.KeyTTL),
+			Workers: Unlimited, Queue: Unlimited, OnCancel: Abandon,
 		},
+		Payments: Payments{OnCancel: Abandon},
+		Faults:   []Fault{},
 	}
 }
 

@@ -59,7 +59,7 @@ func NewSigner(secret []byte) *Signer {
 
 // Sign makes a token.
 func (s *Signer) Sign(claims *Claims) string {
-	c := payload[packedClaims]{RegisteredClaims: jwt.RegisteredClaims{Subject: claims.Tenant, ExpiresAt: jwt.NewNumericDate(claims.Expires)}}
+	c := payload[packedClaims]{Subject: claims.Tenant, ExpiresAt: jwt.NewNumericDate(claims.Expires)}
 	if !claims.Ordinary() {
 		c.Lane = pack(claims)
 	}

@@ -93,15 +93,13 @@ lanes:
 	want := lane.Defaults()
 	limit := lane.Limit(ms)
 	want.Client = lane.Client{
-		Policy: lane.Policy{
-			Attempts: 4,
-			Timeouts: lane.Timeouts{Attempt: limit, PoolWait: 2 * limit, Connect: 3 * limit, Server: 4 * limit, BodyRead: 5 * limit, BodyIdle: 6 * limit},
-			Backoff:  lane.Backoff{Kind: retry.EqualJitter, Base: 7 * ms, Cap: 8 * ms},
-			Budget:   &lane.Budget{Tokens: 9, Refill: 0.125},
-			Breaker:  &lane.Breaker{FailureRatio: 0.75, Window: 10 * ms, OpenFor: 11 * ms},
-			RetryOn:  lane.RetryOn{lane.Unsent, lane.TimedOut, lane.WasReset, "503"}, RetryAfter: lane.Ignore,
-			Pool: lane.Pool{Size: 12, Idle: 13 * ms, Reuse: true, Warm: 2}, Protocol: lane.HTTP1,
-		},
+		Attempts: 4,
+		Timeouts: lane.Timeouts{Attempt: limit, PoolWait: 2 * limit, Connect: 3 * limit, Server: 4 * limit, BodyRead: 5 * limit, BodyIdle: 6 * limit},
+		Backoff:  lane.Backoff{Kind: retry.EqualJitter, Base: 7 * ms, Cap: 8 * ms},
+		Budget:   &lane.Budget{Tokens: 9, Refill: 0.125},
+		Breaker:  &lane.Breaker{FailureRatio: 0.75, Window: 10 * ms, OpenFor: 11 * ms},
+		RetryOn:  lane.RetryOn{lane.Unsent, lane.TimedOut, lane.WasReset, "503"}, RetryAfter: lane.Ignore,
+		Pool: lane.Pool{Size: 12, Idle: 13 * ms, Reuse: true, Warm: 2}, Protocol: lane.HTTP1,
 		Key: lane.KeyPerIntent, Reconcile: true, Via: "http://[::1]:8080", ChangeOnRetry: true, Transport: lane.TransportGoDefault,
 	}
 	g := &want.Gateway

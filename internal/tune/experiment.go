@@ -91,7 +91,7 @@ func (e *experiment) draw(from stream, count int, load scenario.Load, services l
 // setup gives a policy the pool of the experiment's own client.
 func (e *experiment) setup(client lane.Client) model.Setup {
 	client.Pool = e.settings.Client.Pool
-	return model.Setup{Settings: lane.Settings{Client: client, Services: e.settings.Services}, Within: time.Duration(e.Goal.Within)}
+	return model.Setup{Client: client, Services: e.settings.Services, Within: time.Duration(e.Goal.Within)}
 }
 
 // play gives the rounds different overheads, so that a range also holds what is not known of the machine.

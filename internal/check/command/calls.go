@@ -31,8 +31,8 @@ type request struct {
 
 func newRequest(e *proxy.Exchange, matched bool) *request {
 	return &request{
-		Attempt: judge.Attempt{Key: e.Key(), Body: e.Body()},
-		route:   e.Route(), path: e.Path,
+		Key: e.Key(), Body: e.Body(),
+		route: e.Route(), path: e.Path,
 		url: e.URLDigest(), fields: e.Fields(), matched: matched, open: true,
 	}
 }

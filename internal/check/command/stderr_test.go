@@ -24,7 +24,7 @@ func TestWhatABodyOrACookieHeldIsHiddenInLastWords(t *testing.T) {
 		"many words": {"text/plain", many.String() + "opensesame", "more than can be hidden in it"},
 		"too long":   {"text/plain", strings.Repeat(" ", 1<<20) + "opensesame", "more than can be hidden in it"},
 	} {
-		s, err := (&Check{Options: Options{Listen: "127.0.0.1:0", MaxWait: time.Minute, Next: http.NotFoundHandler()}}).startServer(t.Context())
+		s, err := (&Check{Listen: "127.0.0.1:0", MaxWait: time.Minute, Next: http.NotFoundHandler()}).startServer(t.Context())
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -177,7 +177,7 @@ func TestFlushDeliversEverySpanOfManyGoroutines(t *testing.T) {
 }
 
 func setVariables(t *testing.T, variables string) {
-	for _, entry := range strings.Fields(variables) {
+	for entry := range strings.FieldsSeq(variables) {
 		name, value, _ := strings.Cut(entry, "=")
 		t.Setenv(name, value)
 	}

@@ -28,7 +28,7 @@ type layout struct {
 }
 
 func layOut(id trace.TraceID, t storedTrace) Waterfall {
-	l := layout{Waterfall: Waterfall{TraceID: id, Cut: t.cut}}
+	l := layout{TraceID: id, Cut: t.cut}
 	nodes := make([]*node, 0, len(t.spans))
 	byID := make(map[trace.SpanID]*node, len(t.spans))
 	for _, encoded := range t.spans {
