@@ -2,6 +2,8 @@
 
 # Test files behind these tags need more than Go, or more time than every change can spare.
 TAGS := browser,compose,external,lessons,soak,stress
+# For code that is compiled but never run.
+UNOPTIMIZED := -gcflags='all=-N -l -dwarf=false'
 LINTER := $(CURDIR)/bin/golangci-lint
 
 .PHONY: help build test test-race test-properties test-external vet lint
@@ -30,8 +32,9 @@ test-external: ## Run the tests that drive curl, Python, nginx and HAProxy, and 
 
 vet: ## Compile and vet all code for Linux, macOS and Windows
 	go build ./...
-	for os in linux darwin windows; do GOOS=$$os go vet -tags $(TAGS) ./... || exit; done
+	go vet -tags $(TAGS) ./...
 	go vet -C tools -tags $(TAGS) ./...
+	for os in $(filter-out $(shell go env GOOS),linux darwin windows); do GOOS=$$os go vet $(UNOPTIMIZED) -tags $(TAGS) ./... || exit; done
 
 lint: $(LINTER) ## Run golangci-lint on all code
 	$(LINTER) run ./...
