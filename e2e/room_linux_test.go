@@ -3,6 +3,7 @@ package e2e
 import (
 	"net/http"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -47,10 +48,14 @@ func TestAGuestOfARoomIsNotBlamedForAStallThatItFelt(t *testing.T) {
 	send(t, syscall.SIGSTOP, orders)
 	eventually(t, "orders has stopped", func() bool { return stopped(orders) })
 	unlucky.client.Timeout = 1500 * time.Millisecond
-	_, err := unlucky.try(shop.PlaceOrder, orderFor(1), shop.HeaderKey, "1")
-	if send(t, syscall.SIGCONT, orders); err == nil {
+	resume := sync.OnceFunc(func() { send(t, syscall.SIGCONT, orders) })
+	defer resume()
+	if _, err := unlucky.try(shop.PlaceOrder, orderFor(1), shop.HeaderKey, "1"); err == nil {
 		t.Fatal("a stopped service answered")
 	}
+	// Until the gateway has given up its own attempt, it could still answer, and never see the hang-up.
+	awaitMetric(t, unlucky.url, `retrylab_attempts_total\{lane="guest".*\} 2\n`)
+	resume()
 	verdict := func(a attendee, text string) (page string) {
 		eventually(t, a.name+" reads "+text, func() bool {
 			page = a.open(http.StatusOK, "GET /join")
