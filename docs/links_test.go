@@ -53,7 +53,7 @@ func read(t *testing.T, page string) (links []string, anchors map[string]bool) {
 		t.Fatal(err)
 	}
 	anchors = map[string]bool{}
-	markdown := parser.New(parser.WithExtensions(extension.TableParser), parser.WithAutoHeadingID())
+	markdown := parser.New(parser.WithExtensions(extension.NewTableParser()), parser.WithAutoHeadingID())
 	_ = ast.Walk(markdown.Parse(source), func(node ast.Node, entering bool) (ast.WalkStatus, error) {
 		if !entering {
 			return ast.WalkContinue, nil
