@@ -21,18 +21,20 @@ func (a *attempt) recordSpans() {
 		tracer = a.span.TracerProvider().Tracer(scopeName)
 	}
 	phases := Phases()
-	// Each boundary is one option, which ends a span and starts the next.
-	boundary := trace.WithTimestamp(a.start)
+	// Each boundary is one option, which ends a span and starts the next. The two lists are
+	// reused, since a new one for each call would be an allocation.
+	start, end := []trace.SpanStartOption{trace.WithTimestamp(a.start)}, []trace.SpanEndOption{nil}
 	for i, name := range phases[:a.current+1] {
-		_, span := tracer.Start(a.caller, string(name), boundary)
+		_, span := tracer.Start(a.caller, string(name), start...)
 		if i == connect {
 			span.SetAttributes(attribute.Bool("connection.reused", a.reused))
 		}
 		if i == a.current && a.err != nil {
 			a.blame(span)
 		}
-		boundary = trace.WithTimestamp(a.start.Add(a.stamps[i+1]))
-		span.End(boundary)
+		boundary := trace.WithTimestamp(a.start.Add(a.stamps[i+1]))
+		start[0], end[0] = boundary, boundary
+		span.End(end...)
 	}
 	if a.loss.counter != nil {
 		a.span.SetAttributes(attribute.Int("quic.packets_lost", a.loss.packets()))
