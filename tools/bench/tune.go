@@ -66,7 +66,7 @@ func (b *bench) tune(ctx context.Context) ([]row, error) {
 	}, nil
 }
 
-// tuneOnList times a short search, so that reading the list is much of it.
+// tuneOnList times a short search on a list of latencies.
 func (b *bench) tuneOnList(ctx context.Context, latencies int) func() (float64, error) {
 	return func() (float64, error) {
 		var list []byte
